@@ -1,0 +1,1 @@
+"""Who runs the work and when: a timed model of the Cell processor."""

@@ -1,0 +1,1 @@
+"""VOXMEM in synthesisable Amaranth."""

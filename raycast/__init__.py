@@ -1,0 +1,1 @@
+"""What a ray sees: volumes, cameras, transfer functions, kernels and traces."""

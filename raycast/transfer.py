@@ -1,0 +1,17 @@
+"""Transfer functions: from a data value to colour and opacity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class TransferFunction:
+    """Linear between rising `values` (data units) and held beyond the ends; `rgba` has a row for each."""
+
+    values: NDArray[np.float64]
+    rgba: NDArray[np.float64]
+
+    def __call__(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.stack([np.interp(values, self.values, channel) for channel in self.rgba.T], axis=-1)

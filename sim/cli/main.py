@@ -1,0 +1,32 @@
+"""The `voxmem` program: its commands and exit status."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from hdl.errors import ConfigError
+from raycast.errors import InputError
+from sim.cli.groups import with_groups
+from sim.cli.output import notes
+from sim.errors import DesignHang, ToolError
+
+# Each is a module of this package with a function `command`.
+COMMANDS = []
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for name in COMMANDS:
+    app.command(name)(with_groups(import_module(f"sim.cli.{name}").command))
+
+
+@app.callback()
+def describe() -> None:
+    """A workbench for volume-rendering hardware. Exit status: 0 all checks hold, 1 one failed, 2 bad input."""
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, ConfigError, ToolError, OSError, DesignHang) as error:
+        notes.print(f"voxmem: {error}")
+        sys.exit(1 if isinstance(error, DesignHang) else 2)
