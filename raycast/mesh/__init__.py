@@ -1,0 +1,1 @@
+"""Tetrahedral meshes: readers, the VF-Ray renderer, and resampling onto a grid."""

@@ -1,0 +1,143 @@
+"""Pictures of tetrahedral meshes, on all cores."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from raycast.camera import Camera, opacity_unit
+from raycast.errors import InputError
+from raycast.mesh import walk
+from raycast.mesh.cells import CellMesh
+from raycast.mesh.optics import Optics
+from raycast.settings import Sampling, View
+from raycast.transfer import TransferFunction
+
+# With skipping, a ray ends once less than this share of light gets through.
+CUTOFF = 1 / 2048
+BANDS = 32
+# Blue through green and yellow to red, from the lowest value to the highest.
+PALETTE = np.array(
+    [(0.25, 0.2, 0.9), (0.1, 0.55, 1.0), (0.1, 0.85, 0.75), (0.55, 0.95, 0.25), (1, 0.8, 0.1), (1, 0.2, 0.1)]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class MeshPicture:
+    """image: rows x columns x premultiplied RGBA.
+
+    segments: a row (entry face, pixel, cells crossed) for each time that a ray entered the mesh, by pixel and
+        then by depth. The entry face counts among the external faces.
+    """
+
+    image: NDArray[np.float32]
+    segments: NDArray[np.int32]
+    frame: walk.Frame
+
+
+class MeshRenderer:
+    """Renders one mesh from any view. A view's pitch is in the mesh's own units.
+
+    Each cell is integrated exactly, so of `sampling` only `skip` and `opacity_unit` apply.
+    """
+
+    def __init__(
+        self,
+        mesh: CellMesh,
+        transfer: TransferFunction | None = None,
+        sampling: Sampling | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.mesh, self.sampling = mesh, sampling or Sampling()
+        self.transfer = transfer or default_transfer(mesh.scalar.values)
+        self.threads = threads or numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+        values = mesh.scalar.values
+        self._optics = Optics.of(self.transfer, values.min(), values.max())
+        self._values = self._optics.in_bins(values)
+        faces = mesh.external[:, None]
+        self._outer_vertices = mesh.cells[faces >> 2, (faces + np.arange(1, 4)) & 3]
+
+    def render(self, view: View) -> NDArray[np.float32]:
+        return self.cast(view, keep_segments=False).image
+
+    def cast(self, view: View, keep_segments: bool = True) -> MeshPicture:
+        frame = self._frame(view)
+        outlines, margins = _outlines(frame, self._outer_vertices)
+        rows = outlines[:, :, 1].T
+        tops, bottoms = np.minimum.reduce(rows) - margins, np.maximum.reduce(rows) + margins
+        image = np.zeros((view.size, view.size, 4), np.float32)
+        height = -(-view.size // BANDS)
+
+        def cast_band(first: int) -> NDArray[np.int32]:
+            faces = np.flatnonzero((bottoms >= first) & (tops <= first + height))
+            heads = np.empty((min(height, view.size - first), view.size), np.int32)
+            room, found = 0, 4 * heads.size
+            while found > room:
+                room = found
+                heads.fill(-1)
+                hits, depths = np.empty((room, 2), np.int32), np.empty(room, np.float32)
+                found = walk.find_hits(frame, faces, outlines, margins, first, heads, hits, depths)
+            segments = np.empty((found, 3), np.int32)
+            count = walk.cast_band(frame, first, heads, hits, image, segments, np.empty(0, np.int64))
+            return segments[: count * keep_segments].copy()
+
+        with ThreadPoolExecutor(self.threads) as pool:
+            segments = np.concatenate(list(pool.map(cast_band, range(0, view.size, height))))
+        return MeshPicture(image, segments, frame)
+
+    def _frame(self, view: View) -> walk.Frame:
+        mesh = self.mesh
+        camera = Camera.facing(view, mesh.low, mesh.high)
+        pixels = np.linalg.norm(mesh.high - mesh.low) / camera.pitch
+        if not 1e-12 < pixels < 1e12:
+            raise InputError(f"a pitch of {camera.pitch:g} makes this mesh {pixels:g} pixels wide")
+        axes = np.stack([camera.right, -camera.up, camera.forward]) / camera.pitch
+        vertices = np.zeros((len(mesh.points), 4), np.float32)
+        # Not a matrix product, whose rounding may differ from row to row: equal points must stay equal.
+        relative = (mesh.points - camera.centre).T
+        for column, axis in enumerate(axes):
+            vertices[:, column] = relative[0] * axis[0] + relative[1] * axis[1] + relative[2] * axis[2]
+        if not mesh.scalar.per_cell:
+            vertices[:, 3] = self._values
+        return walk.Frame(
+            cells=mesh.cells,
+            vertices=vertices,
+            cell_values=self._values if mesh.scalar.per_cell else np.empty(0, np.float32),
+            external=mesh.external,
+            table=self._optics.table,
+            size=int(view.size),
+            spread=camera.pitch / camera.distance if camera.perspective else 0.0,
+            near=-camera.distance / camera.pitch,
+            units_per_pixel=camera.pitch / opacity_unit(self.sampling.opacity_unit, mesh.low, mesh.high),
+            cutoff=CUTOFF if self.sampling.skip else -1.0,
+        )
+
+
+def _outlines(
+    frame: walk.Frame, corners: NDArray[np.int32]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each face's corners as (column, row), and how far rounding may move its edges.
+
+    A ray is taken as a whole line, so faces behind the eye count. One that reaches the eye's plane has no
+    outline, and gets a margin that covers the picture.
+    """
+    points = frame.vertices[corners.T, :3].astype(np.float64)
+    scale = 1 + points[..., 2] * frame.spread
+    smallest = np.maximum(np.minimum.reduce(scale), -np.maximum.reduce(scale))
+    bounded = smallest > 1e-6
+    outlines = points[..., :2] / np.where(bounded, scale, np.inf)[..., None] + (frame.size - 1) / 2
+    reach = (np.abs(frame.vertices[:, :3]).max() + frame.size) * (1 + frame.size * frame.spread)
+    margins = np.where(bounded, 1e-6 * reach / np.maximum(smallest, 1e-6), frame.size)
+    return np.ascontiguousarray(outlines.transpose(1, 0, 2)), margins
+
+
+def default_transfer(values: NDArray[np.float64]) -> TransferFunction:
+    """Colours spread evenly over the values that occur, faint in the middle and denser towards both ends."""
+    shares = np.linspace(0, 1, 21)
+    quantiles = np.quantile(values[:: 1 + len(values) // 200_000], shares)
+    knots, repeats = np.unique(quantiles, return_inverse=True)
+    shares = np.bincount(repeats, shares) / np.bincount(repeats)
+    colours = [np.interp(shares, np.linspace(0, 1, len(PALETTE)), channel) for channel in PALETTE.T]
+    return TransferFunction(knots, np.column_stack([*colours, 0.006 + 0.05 * (2 * shares - 1) ** 2]))
