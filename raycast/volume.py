@@ -11,9 +11,11 @@ class Volume:
     """16-bit voxels on a regular grid.
 
     voxels: C-ordered and indexed [z, y, x].
-    axes: column i is the step in world space from a voxel to the next along axis i (x, y, z).
+    axes: column i is the step in world space from a voxel to the next along axis i (x, y, z). The columns
+        need not be orthogonal (a tilted gantry shears them) or right-handed.
     scale, offset: a voxel stands for the data value `voxel * scale + offset`.
     has_blanks: voxel 0 stands for missing data, which is transparent under any transfer function.
+    notes: what reading did to the file's data that its user should know.
     """
 
     voxels: NDArray[np.uint16]
@@ -21,6 +23,7 @@ class Volume:
     scale: float = 1.0
     offset: float = 0.0
     has_blanks: bool = False
+    notes: tuple[str, ...] = ()
 
     @property
     def extent(self) -> tuple[int, int, int]:
