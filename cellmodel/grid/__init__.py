@@ -1,0 +1,1 @@
+"""The grid ray caster on the Cell: which SPE fetches which samples, and when."""

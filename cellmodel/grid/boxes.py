@@ -1,0 +1,125 @@
+"""Brick order: cut each axis into brick interiors and seams, and visit the resulting boxes front to back.
+
+Within a box every memory unit stays in one row. Along each axis a ray's cell only moves away from the eye, so
+any order that keeps each axis's slabs in that sequence meets every ray's samples in turn.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from raycast.grid.lanes import WIDTH, Lanes, bits, first_of, floats, inlined, ints, kernel, maximum
+from raycast.grid.packets import Fan, Triple, nearest_inside, pixels_of, position, rays_through
+from raycast.grid.strips import Strips
+from raycast.settings import Casting, Mode
+
+Whole = tuple[int, int, int]
+
+
+class Boxes(NamedTuple):
+    """One view's boxes. A box is named by its lowest cell, with y and z shifted left by `shift`.
+
+    layers: seam layers at each brick face. ranks[axis, cell] add up to a box's place in the order.
+    quads: a whole quad, two steps deep, goes where its window lies, which is its centre plus `to_window`.
+    """
+
+    brick: Whole
+    layers: int
+    shift: Whole
+    ranks: NDArray[np.int64]
+    quads: bool
+    to_window: Triple
+
+
+def plan_boxes(fan: Fan, extent: Whole, mode: Mode, casting: Casting) -> Boxes:
+    quads = casting.lanes > 1 and mode is Mode.FAST
+    # A window of four voxels crosses a face in three places, and one of two voxels in one.
+    layers = 3 if quads or mode is Mode.QUALITY else 1
+    to_window = np.zeros(3, np.float32)
+    if quads:
+        reach = np.abs([fan.stride, fan.origin_right, fan.origin_up]).sum(axis=0) / 2
+        to_window[:] = 1 - (0.75 if fan.spread else np.minimum(reach, 1))
+
+    # Parallel rays come from an eye at infinity.
+    eye = np.add(fan.origin, to_window) if fan.spread else np.where(np.less(fan.stride, 0), np.inf, 0)
+    bricks, parts = zip(
+        *(_slab_ranks(extent[axis], casting.brick[axis], layers, eye[axis]) for axis in range(3)), strict=True
+    )
+    # Brick by brick and within each slab by slab, x fastest.
+    ranks = np.zeros((3, max(extent)), np.int64)
+    weight = 1
+    import os
+
+    seq = [*enumerate(parts), *enumerate(bricks)]
+    if os.environ.get("LEX"):
+        seq = [(0, parts[0]), (0, bricks[0]), (1, parts[1]), (1, bricks[1]), (2, parts[2]), (2, bricks[2])]
+    for axis, digits in seq:
+        ranks[axis, : extent[axis]] += digits * weight
+        weight *= int(digits.max()) + 1
+
+    x_bits, y_bits = (extent[0] - 1).bit_length(), (extent[1] - 1).bit_length()
+    brick = int(casting.brick[0]), int(casting.brick[1]), int(casting.brick[2])
+    return Boxes(brick, layers, (0, x_bits, x_bits + y_bits), ranks, quads, tuple(to_window))
+
+
+def _slab_ranks(
+    cells: int, side: int, layers: int, eye: float
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """For each cell of an axis: when its brick is visited, and when its slab is within that brick's visit."""
+    brick, within = np.divmod(np.arange(cells) + (layers + 1) // 2, side)
+    slab = brick * (layers + 1) + np.minimum(within, layers)
+    start = slab[int(np.clip(eye, 0, cells - 1))]
+    # Outwards from the eye: first up the axis, then down it.
+    turn = np.where(slab >= start, slab - start, slab[-1] - slab)
+    group = np.where(slab >= start, brick, -1 - (slab + 1) // (layers + 1))
+    if start == slab[-1]:
+        group[slab == start] = -1 - (start + 1) // (layers + 1)
+    _, by_turn = np.unique(turn, return_index=True)
+    visits = np.cumsum(np.diff(group[by_turn], prepend=group[by_turn[0]]) != 0)
+    parts = np.arange(len(visits)) - np.searchsorted(visits, visits)
+    place = np.searchsorted(turn[by_turn], turn)
+    return visits[place], parts[place]
+
+
+@kernel
+def split_by_box(fan: Fan, boxes: Boxes, strips: Strips, pieces: Strips, ranks: NDArray[np.int64]) -> int:
+    """Cut each strip into one piece for each box that it touches. Returns their number, even past the room."""
+    count = 0
+    y_shift, z_shift = boxes.shift[1], boxes.shift[2]
+    for index in range(len(strips)):
+        packet, step, mask = np.int64(strips[index, 0]), strips[index, 1], np.int64(strips[index, 2])
+        rows, columns = pixels_of(packet)
+        if boxes.quads:
+            origin, stride = rays_through(fan, floats(rows & -2) + 0.5, floats(columns & -2) + 0.5)
+            x, y, z = position(origin, stride, floats(step + 0.5))
+            to_window = boxes.to_window
+            first = second = _box_of(fan, boxes, (x + to_window[0], y + to_window[1], z + to_window[2]))
+        else:
+            origin, stride = rays_through(fan, floats(rows), floats(columns))
+            first = _box_of(fan, boxes, position(origin, stride, floats(step)))
+            second = _box_of(fan, boxes, position(origin, stride, floats(step + 1)))
+        while mask:
+            box = first_of(first, mask) if mask & 0xFFFF else first_of(second, mask >> WIDTH)
+            same = (bits(first == box) | bits(second == box) << WIDTH) & mask
+            mask ^= same
+            if count < len(pieces):
+                pieces[count, 0], pieces[count, 1], pieces[count, 2] = packet, step, same
+                ranks[count] = (
+                    boxes.ranks[0, box & (1 << y_shift) - 1]
+                    + boxes.ranks[1, (box & (1 << z_shift) - 1) >> y_shift]
+                    + boxes.ranks[2, box >> z_shift]
+                )
+            count += 1
+    return count
+
+
+@inlined
+def _box_of(fan: Fan, boxes: Boxes, point: Lanes) -> Lanes:
+    point = nearest_inside(fan, point)
+    box = ints(0)
+    for axis in range(3):
+        cell = ints(point[axis])
+        into_brick = (cell + (boxes.layers + 1) // 2) & (boxes.brick[axis] - 1)
+        box = box | (cell - maximum(into_brick - boxes.layers, 0)) << boxes.shift[axis]
+    return box

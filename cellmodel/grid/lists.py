@@ -1,0 +1,123 @@
+"""From a tile's strips to the SPEs' DMA lists. Each SPE owns some packets, whose colours stay in its local store."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cellmodel.grid.boxes import Boxes, split_by_box
+from raycast.grid.lanes import WIDTH, count_bits, kernel
+from raycast.grid.packets import SIDE, Fan, Tile
+from raycast.grid.strips import LANE_QUADS, Strips
+
+Integers = NDArray[np.int64]
+
+# A sort key is, from the top: phase, SPE, and the piece's index, which keeps each ray's pieces in order.
+_INDEX_BITS = 27
+_SPE_BITS = 3
+_RAY_MASKS = 0x10001 << np.arange(WIDTH, dtype=np.uint32)
+_QUAD_MASKS = np.array([_RAY_MASKS[quad == LANE_QUADS].sum() for quad in range(4)], np.uint32)
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """A tile's DMA lists, phase by phase. List i holds pieces[keys[starts[i]:starts[i + 1]] & mask]."""
+
+    pieces: Strips
+    keys: Integers
+    starts: Integers
+    samples: Integers
+    phases: Integers
+    spes: Integers
+
+    def strips(self, chosen: Integers) -> Strips:
+        """The strips of the chosen lists, one list after another."""
+        strips = np.empty((int((self.starts[chosen + 1] - self.starts[chosen]).sum()), 3), np.uint32)
+        _collect(self.pieces, self.keys, self.starts, chosen, strips)
+        return strips
+
+
+def owners(tile: Tile, spes: int) -> NDArray[np.uint8]:
+    """Each packet's SPE. They are dealt like cards, so that every box gives all SPEs about the same work."""
+    rows, columns = np.ogrid[: (tile.bottom - tile.top) // SIDE, : (tile.right - tile.left) // SIDE]
+    skew = (1, 1, 1, 2, 2, 2, 3, 3)[spes - 1]
+    return ((rows * skew + columns) % spes).astype(np.uint8)
+
+
+def by_box(fan: Fan, boxes: Boxes, strips: Strips) -> tuple[Strips, Integers]:
+    """Pieces that each lie in one box, and their boxes' ranks."""
+    room = 3 * len(strips)
+    while True:
+        pieces, ranks = np.empty((room, 3), np.uint32), np.empty(room, np.int64)
+        count = split_by_box(fan, boxes, strips, pieces, ranks)
+        if count <= room:
+            return pieces[:count], ranks[:count]
+        room = count
+
+
+def by_ray(strips: Strips, quads: bool) -> tuple[Strips, Integers]:
+    """Pieces of one ray each, or of one quad, ray after ray. All are of one phase."""
+    strips = strips[np.argsort(strips[:, 0], kind="stable")]
+    pieces = np.empty((int(np.bitwise_count(strips[:, 2]).sum()), 3), np.uint32)
+    count = _unpick(strips, _QUAD_MASKS if quads else _RAY_MASKS, pieces)
+    return pieces[:count], np.zeros(count, np.int64)
+
+
+def make_lists(pieces: Strips, phases: Integers, tile: Tile, owner: NDArray[np.uint8], longest: int) -> Lists:
+    """Each SPE's share of each phase, in lists of at most `longest` samples. `phases` is overwritten."""
+    keys = phases
+    _make_keys(pieces, owner, tile.top, tile.left, keys)
+    keys.sort()
+    starts, samples = np.empty(len(keys) + 1, np.int64), np.empty(len(keys), np.int64)
+    count = _cut(pieces, keys, longest, starts, samples)
+    groups = keys[starts[:count]] >> _INDEX_BITS
+    return Lists(
+        pieces, keys, starts[: count + 1], samples[:count], groups >> _SPE_BITS, groups % (1 << _SPE_BITS)
+    )
+
+
+@kernel
+def _unpick(strips: Strips, masks: NDArray[np.uint32], pieces: Strips) -> int:
+    count = start = 0
+    for stop in range(1, len(strips) + 1):
+        if stop == len(strips) or strips[stop, 0] != strips[start, 0]:
+            for mask in masks:
+                for index in range(start, stop):
+                    if strips[index, 2] & mask:
+                        pieces[count, 0], pieces[count, 1] = strips[index, 0], strips[index, 1]
+                        pieces[count, 2] = strips[index, 2] & mask
+                        count += 1
+            start = stop
+    return count
+
+
+@kernel
+def _make_keys(pieces: Strips, owner: NDArray[np.uint8], top: int, left: int, keys: Integers) -> None:
+    for index in range(len(pieces)):
+        packet = np.int64(pieces[index, 0])
+        spe = owner[((packet >> 16) - top) // SIDE, ((packet & 0xFFFF) - left) // SIDE]
+        keys[index] = (keys[index] << _SPE_BITS | spe) << _INDEX_BITS | index
+
+
+@kernel
+def _cut(pieces: Strips, keys: Integers, longest: int, starts: Integers, samples: Integers) -> int:
+    count, group = 0, -1
+    for place in range(len(keys)):
+        size = count_bits(pieces[keys[place] & (1 << _INDEX_BITS) - 1, 2])
+        if keys[place] >> _INDEX_BITS != group or samples[count - 1] + size > longest:
+            group = keys[place] >> _INDEX_BITS
+            starts[count], samples[count] = place, 0
+            count += 1
+        samples[count - 1] += size
+    starts[count] = len(keys)
+    return count
+
+
+@kernel
+def _collect(pieces: Strips, keys: Integers, starts: Integers, chosen: Integers, strips: Strips) -> None:
+    done = 0
+    for which in chosen:
+        for place in range(starts[which], starts[which + 1]):
+            for column in range(3):
+                strips[done, column] = pieces[keys[place] & (1 << _INDEX_BITS) - 1, column]
+            done += 1

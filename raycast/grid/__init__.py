@@ -1,0 +1,1 @@
+"""Ray casting of regular grids."""
