@@ -19,7 +19,7 @@ Vector = NDArray[np.float64]
 
 
 def vessel_phantom(side: int = 256, seed: int = 1) -> Volume:
-    """The same tree at every `side`. Wider vessels are brighter, up to about 3000; the noise stays under 32."""
+    """The same tree at every `side`. Wider vessels are brighter, up to 3000; the noise stays under 32."""
     if side not in SIDES:
         raise InputError(f"--phantom takes a side from {SIDES[0]} to {SIDES[-1]}, got {side}")
     rng = np.random.default_rng(seed)

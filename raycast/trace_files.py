@@ -10,7 +10,7 @@ from numpy.lib import format as npy
 
 from raycast.errors import InputError
 from raycast.files import atomic_path
-from raycast.readers.guard import reading
+from raycast.readers.guard import explained
 from raycast.settings import Mode
 from raycast.trace import Points, Trace, check_extent
 
@@ -94,7 +94,7 @@ def _member(chunk: int) -> str:
 
 
 def _read_native(path: Path, extent: tuple[int, int, int] | None, mode: Mode | None) -> Trace:
-    with reading(path), zipfile.ZipFile(path) as archive:
+    with explained(path), zipfile.ZipFile(path) as archive:
         header = json.loads(archive.read(HEADER)) if HEADER in archive.namelist() else {}
         if header.get("format") != FORMAT:
             raise InputError("this zip archive is not a voxmem trace")
@@ -110,7 +110,7 @@ def _read_native(path: Path, extent: tuple[int, int, int] | None, mode: Mode | N
         done = 0
         with zipfile.ZipFile(path) as archive:
             for index in members:
-                with reading(path):
+                with explained(path):
                     points = _read_chunk(archive, _member(index), bounds, done)
                 done += len(points)
                 yield points

@@ -39,9 +39,10 @@ def parse_lines(
     extent: NDArray[np.int64],
     mark: int,
 ) -> tuple[int, int, int]:
-    """Append to `points[:count]` until `text`, which ends in a newline, ends or has a line that is not plain.
+    """Append to `points[:count]` up to the first line that is not plain. `text` ends in a newline.
 
-    `mark` is a decimal mark to accept beside the point. Returns where it stopped, the new count, and the lines passed.
+    `mark` is a decimal mark to accept beside the point.
+    Returns where it stopped, the new count, and the lines passed.
     """
     lines = 0
     width = len(axis_of_word)

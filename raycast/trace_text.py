@@ -133,7 +133,7 @@ class _Body:
             )
         if self.samples not in (None, total):
             raise InputError(
-                f"{self.path}: it is cut off or edited: it holds {total:,} samples, but its '# samples:' line "
+                f"{self.path}: it is cut off or edited: it has {total:,} samples, but its '# samples:' line "
                 f"says {self.samples:,}; delete that line if the change is meant"
             )
 

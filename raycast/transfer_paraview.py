@@ -1,6 +1,7 @@
 """ParaView's JSON presets, as rows of (value, r, g, b, opacity) with straight lines between them."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,7 @@ def _quadruples(path: Path, preset: dict[str, Any], key: str) -> Array:
 def _straighten(points: Array) -> Array:
     """Rows of (value, opacity) that follow each segment's midpoint and sharpness as VTK defines them."""
     rows = [points[:1, :2]]
-    for (start, low, midpoint, sharpness), (end, high, _, _) in zip(points, points[1:], strict=False):
+    for (start, low, midpoint, sharpness), (end, high, _, _) in pairwise(points):
         middle = start + midpoint * (end - start)
         if sharpness > 0.99:
             rows.append(np.array([[middle, low], [middle, high]]))

@@ -29,7 +29,7 @@ def read_slices(paths: list[Path], selection: Selection) -> Scan:
         raise not_scalar(samples, "colour")
     if len(slices) == 1:
         raise InputError(
-            f"it is one 2D image ({by(first.size)}), not a 3D volume; name a folder that holds the whole series"
+            f"it is one 2D image ({by(first.size)}), not a 3D volume; name the folder that holds its series"
         )
     normal = np.cross(first.plane[0], first.plane[1])
     if not np.linalg.norm(normal) > 0:

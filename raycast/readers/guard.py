@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,17 +12,26 @@ from pathlib import Path
 
 from raycast.errors import InputError
 
+# The streams belong to the whole process, so overlapping redirections would restore the wrong ones.
+_one_at_a_time = threading.RLock()
+
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Keep libraries quiet inside the block, and raise any failure as an InputError that names `path`."""
+    with explained(path), _one_at_a_time, _quiet():
+        yield
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Raise any failure inside the block as an InputError that names `path`."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path}: the file is empty")
     try:
-        with _quiet():
-            yield
+        yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except FileNotFoundError as error:

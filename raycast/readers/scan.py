@@ -74,7 +74,7 @@ def check_grid(shape: Sequence[int], dtype: DTypeLike) -> None:
         raise InputError(f"its size is {by(shape)}, which holds no voxels")
     if math.prod(map(int, shape)) > MAX_VOXELS or max(shape, default=0) > MAX_SIDE:
         raise InputError(
-            f"its size of {by(shape)} is too large: the limit is {MAX_VOXELS:,} voxels and {MAX_SIDE:,} a side"
+            f"its size of {by(shape)} is too large; the limit is {MAX_VOXELS:,} voxels, {MAX_SIDE:,} a side"
         )
     if len(shape) < 3 or min(shape) == 1:
         sides = [side for side in shape if side > 1]

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from raycast.volume import Volume
 
 DEFAULT_PHANTOM = 256
+TF_HELP = (
+    "Transfer function: a CSV or ParaView JSON file, or auto (the default, fitted to the histogram), "
+    "surface, mr, mr-angio, fog, ct-bone, ct-angio, ct-skin or ct-lung."
+)
 Number = TypeVar("Number", int, float)
 
 
@@ -64,14 +68,7 @@ class VolumeOptions(FileOptions):
         typer.Argument(metavar="[VOLUME]", help="A scan's file or folder. Without it, a vessel phantom."),
     ] = None
     phantom: Annotated[int | None, _option("N", f"The phantom's side (default {DEFAULT_PHANTOM}).")] = None
-    tf: Annotated[
-        str | None,
-        _option(
-            "NAME|FILE",
-            "Transfer function: a CSV or ParaView JSON file, or auto (the default, fitted to the histogram), "
-            "surface, mr, mr-angio, fog, ct-bone, ct-angio, ct-skin or ct-lung.",
-        ),
-    ] = None
+    tf: Annotated[str | None, _option("NAME|FILE", TF_HELP)] = None
 
     @property
     def name(self) -> str:
