@@ -26,12 +26,12 @@ def zeta(period: int, phase: int, outer: bool, residue: int) -> int:
 
 
 def inside(span: data.View, position: int) -> Value:
-    return (span.lowest <= position) & (span.highest >= position)
+    return ~span.lowest if position == 0 else span.highest.matches(*range(position, 4))
 
 
 def clamped_residue(span: data.View, position: int) -> Value:
     """Modulo 4, the coordinate that supplies a position: its own, or the nearest inside the volume."""
-    nearest = span.lowest if position == 0 else Mux(span.highest < position, span.highest, position)
+    nearest = span.lowest if position == 0 else Mux(inside(span, position), position, span.highest)
     return (span.phase + nearest)[:2]
 
 

@@ -24,8 +24,21 @@ class Requests:
     lanes: NDArray[np.uint8]
     samples: Points
 
+    @staticmethod
+    def none() -> "Requests":
+        return one_each(np.empty((0, 3), np.uint16))
+
     def __len__(self) -> int:
         return len(self.points)
+
+    def per_sample(self, amounts: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """Charge each request's amount to its first sample."""
+        if not len(self.lanes):
+            return amounts
+        served = np.bitwise_count(self.lanes.view(np.uint64)[:, 0] & np.uint64(LANE_VALID * 0x0101_0101_0101_0101))
+        spread = np.zeros(len(self.samples), np.uint8)
+        spread[np.cumsum(served) - served] = amounts
+        return spread
 
     def split(self, count: int) -> tuple["Requests", "Requests"]:
         """The first `count` requests and the rest."""
