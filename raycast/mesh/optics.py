@@ -55,10 +55,11 @@ class Optics:
 @numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
 def _optical_depth(table: NDArray[np.float64], front: float, back: float, length: float) -> Light:
     """Of a stretch whose value runs from `front` to `back`: weighted by red, green and blue, and plain."""
+    # A constant value is widened a little, which is quicker than a branch that cannot be predicted.
+    least = 1e-3 + 1e-7 * abs(front)
+    front, back = min(front, back), max(front, back) + least
     i = np.uint32(min(max(front, 0.0), BINS + 1.0))
     j = np.uint32(min(max(back, 0.0), BINS + 1.0))
-    if i == j or abs(back - front) < 1e-4:
-        return table[i, 4] * length, table[i, 5] * length, table[i, 6] * length, table[i, 7] * length
     share = length / (back - front)
     return (
         (table[j, 0] + table[j, 4] * back - (table[i, 0] + table[i, 4] * front)) * share,

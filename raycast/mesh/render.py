@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from raycast.camera import Camera, opacity_unit
 from raycast.errors import InputError
-from raycast.mesh import walk
+from raycast.mesh.hits import CELLS, NEXT, Frame, find_hits
+from raycast.mesh.walk import walk_rays
 from raycast.mesh.cells import CellMesh
 from raycast.mesh.optics import Optics
 from raycast.settings import Sampling, View
@@ -28,13 +29,13 @@ PALETTE = np.array(
 class MeshPicture:
     """image: rows x columns x premultiplied RGBA.
 
-    segments: a row (entry face, pixel, cells crossed) for each time that a ray entered the mesh, by pixel and
-        then by depth. The entry face counts among the external faces.
+    segments: a row (entry face, pixel, cells crossed) for each time that a ray entered the mesh.
+        The entry face counts among the external faces.
     """
 
     image: NDArray[np.float32]
     segments: NDArray[np.int32]
-    frame: walk.Frame
+    frame: Frame
 
 
 class MeshRenderer:
@@ -77,17 +78,17 @@ class MeshRenderer:
             while found > room:
                 room = found
                 heads.fill(-1)
-                hits, depths = np.empty((room, 2), np.int32), np.empty(room, np.float32)
-                found = walk.find_hits(frame, faces, outlines, margins, first, heads, hits, depths)
-            segments = np.empty((found, 3), np.int32)
-            count = walk.cast_band(frame, first, heads, hits, image, segments, np.empty(0, np.int64))
-            return segments[: count * keep_segments].copy()
+                hits, depths = np.empty((room, 4), np.int32), np.empty(room, np.float32)
+                found = find_hits(frame, faces, outlines, margins, first, heads, hits, depths)
+            hits, no_paths = hits[:found], np.empty(0, np.int64)
+            walk_rays(frame, heads[heads >= 0], hits, image.reshape(-1, 4), no_paths, no_paths)
+            return hits[np.flatnonzero(hits[:, CELLS]) if keep_segments else [], :NEXT]
 
         with ThreadPoolExecutor(self.threads) as pool:
             segments = np.concatenate(list(pool.map(cast_band, range(0, view.size, height))))
         return MeshPicture(image, segments, frame)
 
-    def _frame(self, view: View) -> walk.Frame:
+    def _frame(self, view: View) -> Frame:
         mesh = self.mesh
         camera = Camera.facing(view, mesh.low, mesh.high)
         pixels = np.linalg.norm(mesh.high - mesh.low) / camera.pitch
@@ -101,7 +102,7 @@ class MeshRenderer:
             vertices[:, column] = relative[0] * axis[0] + relative[1] * axis[1] + relative[2] * axis[2]
         if not mesh.scalar.per_cell:
             vertices[:, 3] = self._values
-        return walk.Frame(
+        return Frame(
             cells=mesh.cells,
             vertices=vertices,
             cell_values=self._values if mesh.scalar.per_cell else np.empty(0, np.float32),
@@ -115,9 +116,7 @@ class MeshRenderer:
         )
 
 
-def _outlines(
-    frame: walk.Frame, corners: NDArray[np.int32]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _outlines(frame: Frame, corners: NDArray[np.int32]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Each face's corners as (column, row), and how far rounding may move its edges.
 
     A ray is taken as a whole line, so faces behind the eye count. One that reaches the eye's plane has no
@@ -136,6 +135,7 @@ def _outlines(
 def default_transfer(values: NDArray[np.float64]) -> TransferFunction:
     """Colours spread evenly over the values that occur, faint in the middle and denser towards both ends."""
     shares = np.linspace(0, 1, 21)
+    values = values[np.isfinite(values)]
     quantiles = np.quantile(values[:: 1 + len(values) // 200_000], shares)
     knots, repeats = np.unique(quantiles, return_inverse=True)
     shares = np.bincount(repeats, shares) / np.bincount(repeats)

@@ -1,237 +1,182 @@
-"""VF-Ray's kernels: find the external faces on each ray, then walk from cell to cell.
+"""VF-Ray's walk from cell to cell.
 
-Each ray shears space so that it runs along z through the origin, and rounds x and y to single precision. A
-product of two such numbers is exact in double precision, so "on which side of this edge?" has an exact answer,
-and a tie is broken as if the ray had moved aside a little. Every cell is then crossed through exactly two faces
-or none, whatever its volume or orientation, and a walk from one external face always ends at another.
-
-A vertex is (x, y, z, value): x along columns and y along rows in pixels from the picture's centre, z away from
-the eye in pixels from the plane through that centre, and the value in the bins of `Optics`.
+One ray's walk is a chain of dependent loads and unpredictable branches. So many rays take each step together:
+one loop, which the compiler vectorises, finds all their exit faces, and another reads memory for each.
 """
 
 import math
-from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from raycast.mesh.cells import face_vertices
-from raycast.mesh.optics import Light, integrate
+from raycast.mesh.hits import (
+    CELLS,
+    FACE,
+    NEXT,
+    PIXEL,
+    Frame,
+    inlined,
+    kernel,
+    pixel_ray,
+    shear,
+    sheared_vertex,
+    side,
+)
+from raycast.mesh.optics import integrate
 
-# Stands in for a zero whose sign the tie-break has chosen.
-TINY = 1e-150
-
-
-class Frame(NamedTuple):
-    """What every ray of one picture needs."""
-
-    cells: NDArray[np.int32]
-    vertices: NDArray[np.float32]
-    cell_values: NDArray[np.float32]  # empty unless the field is per cell
-    external: NDArray[np.int32]
-    table: NDArray[np.float64]
-    size: int
-    spread: float  # 1 / the eye's distance, or 0 in parallel projection
-    near: float  # the eye's z
-    units_per_pixel: float  # opacity units
-    cutoff: float  # a ray stops when less light than this gets through
-
-
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
-inlined = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
-Ray = tuple[np.float32, np.float32, np.float32, np.float32]
-
-
-@inlined
-def _ray(size: int, spread: float, row: int, column: int) -> Ray:
-    u, v = column - (size - 1) / 2, row - (size - 1) / 2
-    return np.float32(u), np.float32(v), np.float32(u * spread), np.float32(v * spread)
+LANES = 64
+# The ray came in through face (a, b, c), anticlockwise around it, and d is the cell's fourth vertex. Each has a
+# number, x, y, z and a value; wa, wb and wc weigh the face's corners at the ray. The ray is at `z` and `value`.
+# Light has been gathered up to z = `reached`, and the last cell adds a stretch from `front`, of `length`.
+_GEOMETRY = [f"{corner}{part}" for corner in "abcd" for part in ("", "x", "y", "z", "v")]
+_PROGRESS = ["wa", "wb", "wc", "z", "value", "reached", "front", "length", "units", "dropped"]
+RAYS = np.dtype(
+    [(name, np.float64, LANES) for name in (*_GEOMETRY, *_PROGRESS, "red", "green", "blue", "through")]
+    + [(name, np.float32, LANES) for name in ("u", "v", "u_slope", "v_slope")]
+    + [(name, np.int64, LANES) for name in ("hit", "cell", "count")],
+    align=True,
+)
 
 
 @inlined
-def _shear(vertices: NDArray[np.float32], vertex: int, ray: Ray) -> tuple[float, float]:
-    at = np.uint32(vertex)
-    z = vertices[at, 2]
-    return np.float64(vertices[at, 0] - ray[0] - ray[2] * z), np.float64(
-        vertices[at, 1] - ray[1] - ray[3] * z
-    )
-
-
-@inlined
-def _side(px: float, py: float, qx: float, qy: float) -> float:
-    """Twice the area of the triangle (ray, p, q), which is never zero unless p is q."""
-    area = px * qy - py * qx
-    if area == 0:
-        area = (py - qy if py != qy else qx - px) * TINY
-    return area
-
-
-@inlined
-def _mix(vertices: NDArray[np.float32], column: int, at: tuple[int, int, int], weights: Light) -> float:
-    """Interpolate on a face; weights[3] is the inverse of the others' sum."""
-    a, b, c = vertices[np.uint32(at[0])], vertices[np.uint32(at[1])], vertices[np.uint32(at[2])]
-    return (a[column] * weights[0] + b[column] * weights[1] + c[column] * weights[2]) * weights[3]
+def _load_cell(frame: Frame, rays: np.void, lane: int, face: int) -> None:
+    cell = rays.cell[lane] = np.uint32(face >> 2)
+    d = np.uint32(frame.cells[cell, np.uint32(face & 3)])
+    rays.d[lane], rays.dx[lane], rays.dy[lane] = d, frame.vertices[d, 0], frame.vertices[d, 1]
+    rays.dz[lane], rays.dv[lane] = frame.vertices[d, 2], frame.vertices[d, 3]
 
 
 @kernel
-def march(
-    frame: Frame, entry: int, row: int, column: int, light: Light, reached: float, path: NDArray[np.int64]
-) -> tuple[Light, float, int, int]:
-    """Follow one ray from external face `entry`, adding what lies beyond z = `reached` to `light`.
-
-    Returns the light, the z reached, the external face of the exit (negative if the ray stopped) and the
-    number of cells. As many of those as fit are written to `path`.
-    """
-    cells, vertices, table, cell_values = frame.cells, frame.vertices, frame.table, frame.cell_values
-    ray = _ray(frame.size, frame.spread, row, column)
-    units = frame.units_per_pixel * math.sqrt(1.0 + ray[2] * ray[2] + ray[3] * ray[3])
-    face = np.int64(frame.external[entry])
-    a, b, c = face_vertices(cells, face)
-    (ax, ay), (bx, by), (cx, cy) = (
-        _shear(vertices, a, ray),
-        _shear(vertices, b, ray),
-        _shear(vertices, c, ray),
-    )
-    if _side(ax, ay, bx, by) < 0:
+def _enter(frame: Frame, rays: np.void, lane: int, hit: int, entry: int, pixel: int) -> None:
+    """Put a lane's ray on an external face."""
+    vertices, face = frame.vertices, np.int64(frame.external[entry])
+    ray = pixel_ray(frame.size, frame.spread, pixel // frame.size, pixel % frame.size)
+    rays.u[lane], rays.v[lane], rays.u_slope[lane], rays.v_slope[lane] = ray
+    rays.units[lane] = frame.units_per_pixel * math.sqrt(1.0 + ray[2] * ray[2] + ray[3] * ray[3])
+    a, b, c = face_vertices(frame.cells, face)
+    (ax, ay), (bx, by) = sheared_vertex(vertices, a, ray), sheared_vertex(vertices, b, ray)
+    cx, cy = sheared_vertex(vertices, c, ray)
+    if side(ax, ay, bx, by) < 0:
         a, ax, ay, b, bx, by = b, bx, by, a, ax, ay
-    wa, wb, wc = _side(bx, by, cx, cy), _side(cx, cy, ax, ay), _side(ax, ay, bx, by)
-    weights = wa, wb, wc, 1 / (wa + wb + wc)
-    z, value = _mix(vertices, 2, (a, b, c), weights), _mix(vertices, 3, (a, b, c), weights)
+    rays.a[lane], rays.ax[lane], rays.ay[lane] = a, ax, ay
+    rays.b[lane], rays.bx[lane], rays.by[lane] = b, bx, by
+    rays.c[lane], rays.cx[lane], rays.cy[lane] = c, cx, cy
+    rays.az[lane], rays.bz[lane], rays.cz[lane] = vertices[a, 2], vertices[b, 2], vertices[c, 2]
+    rays.av[lane], rays.bv[lane], rays.cv[lane] = vertices[a, 3], vertices[b, 3], vertices[c, 3]
+    _cross_face(rays, lane, side(bx, by, cx, cy), side(cx, cy, ax, ay), side(ax, ay, bx, by))
+    rays.hit[lane], rays.count[lane] = hit, 0
+    _load_cell(frame, rays, lane, face)
 
-    count = 0
-    while face >= 0 and light[3] >= frame.cutoff:
-        cell = np.uint32(face >> 2)
-        if count < len(path):
-            path[count] = cell
-        count += 1
-        # The cell's fourth vertex d replaces one of a, b and c, which stay anticlockwise around the ray.
-        d = cells[cell, np.uint32(face & 3)]
-        dx, dy = _shear(vertices, d, ray)
-        da, db, dc = _side(dx, dy, ax, ay), _side(dx, dy, bx, by), _side(dx, dy, cx, cy)
-        if (da > 0) & (db < 0):
-            dropped, c, cx, cy, wa, wb = c, d, dx, dy, -db, da
-        elif (db > 0) & (dc < 0):
-            dropped, a, ax, ay, wb, wc = a, d, dx, dy, -dc, db
-        else:
-            dropped, b, bx, by, wc, wa = b, d, dx, dy, -da, dc
-        corner = (
-            (cells[cell, 1] == dropped) + 2 * (cells[cell, 2] == dropped) + 3 * (cells[cell, 3] == dropped)
-        )
-        face = cells[cell, np.uint32(4 + corner)]
 
-        weights = wa, wb, wc, 1 / (wa + wb + wc)
-        front_z, front = z, value
-        z, value = _mix(vertices, 2, (a, b, c), weights), _mix(vertices, 3, (a, b, c), weights)
-        if len(cell_values):
-            front = value = cell_values[cell]
+@inlined
+def _cross_face(rays: np.void, lane: int, wa: float, wb: float, wc: float) -> None:
+    rays.wa[lane], rays.wb[lane], rays.wc[lane] = wa, wb, wc
+    share = 1 / (wa + wb + wc)
+    rays.z[lane] = (wa * rays.az[lane] + wb * rays.bz[lane] + wc * rays.cz[lane]) * share
+    rays.value[lane] = (wa * rays.av[lane] + wb * rays.bv[lane] + wc * rays.cv[lane]) * share
+
+
+@kernel
+def _find_exits(rays: np.void) -> None:
+    """In every lane d replaces one of a, b and c. Idle lanes compute too, so that there is no branch."""
+    for lane in range(LANES):
+        ray = rays.u[lane], rays.v[lane], rays.u_slope[lane], rays.v_slope[lane]
+        d, dz, dv = rays.d[lane], rays.dz[lane], rays.dv[lane]
+        dx, dy = shear(np.float32(rays.dx[lane]), np.float32(rays.dy[lane]), np.float32(dz), ray)
+        a = rays.a[lane], rays.ax[lane], rays.ay[lane], rays.az[lane], rays.av[lane]
+        b = rays.b[lane], rays.bx[lane], rays.by[lane], rays.bz[lane], rays.bv[lane]
+        c = rays.c[lane], rays.cx[lane], rays.cy[lane], rays.cz[lane], rays.cv[lane]
+        wa, wb, wc = rays.wa[lane], rays.wb[lane], rays.wc[lane]
+        da, db, dc = side(dx, dy, a[1], a[2]), side(dx, dy, b[1], b[2]), side(dx, dy, c[1], c[2])
+        # Turned so that the two corners that stay become a and b.
+        if (db > 0) & (dc < 0):
+            a, b, c, wc, da, db = b, c, a, wa, db, dc
+        elif (da <= 0) | (db >= 0):
+            a, b, c, wc, da, db = c, a, b, wb, dc, da
+        rays.dropped[lane] = c[0]
+        rays.a[lane], rays.ax[lane], rays.ay[lane], rays.az[lane], rays.av[lane] = a
+        rays.b[lane], rays.bx[lane], rays.by[lane], rays.bz[lane], rays.bv[lane] = b
+        rays.c[lane], rays.cx[lane], rays.cy[lane], rays.cz[lane], rays.cv[lane] = d, dx, dy, dz, dv
+        entry_z, entry_value, reached = rays.z[lane], rays.value[lane], rays.reached[lane]
+        _cross_face(rays, lane, -db, da, wc)
+
         # Where cells are folded over or pieces overlap, each stretch of the ray counts once.
-        if z > reached:
-            if front_z < reached:
-                front += (value - front) * (reached - front_z) / (z - front_z)
-                front_z = reached
-            light = integrate(light, table, front, value, (z - front_z) * units)
-            reached = z
-    return light, reached, -1 - face, count
+        z = rays.z[lane]
+        length = max(z - max(entry_z, reached), 0.0)
+        hidden = 1 - length / (z - entry_z) if length > 0 else 0.0
+        rays.front[lane] = entry_value + (rays.value[lane] - entry_value) * hidden
+        rays.length[lane], rays.reached[lane] = length * rays.units[lane], max(z, reached)
+
+
+@inlined
+def _next_entry(hits: NDArray[np.int32], hit: int, way_out: int) -> int:
+    """Strike the exit off the ray's list of hits, and return the first that is left."""
+    before, after = hit, hits[hit, NEXT]
+    while after >= 0 and hits[after, FACE] != way_out:
+        before, after = after, hits[after, NEXT]
+    if after >= 0:
+        hits[before, NEXT] = hits[after, NEXT]
+    return hits[hit, NEXT]
 
 
 @kernel
-def _row_span(corners: NDArray[np.float64], y: float, margin: float) -> tuple[float, float]:
-    """The x range of a projected triangle within `margin` of row y."""
-    left, right = np.inf, -np.inf
-    for edge in range(3):
-        other = (edge + 1) % 3
-        x0, y0, x1, y1 = corners[edge, 0], corners[edge, 1], corners[other, 0], corners[other, 1]
-        if min(y0, y1) <= y + margin and max(y0, y1) >= y - margin:
-            if y0 != y1:
-                slope = (x1 - x0) / (y1 - y0)
-                top, bottom = max(y - margin, min(y0, y1)), min(y + margin, max(y0, y1))
-                x0, x1 = x0 + (top - y0) * slope, x0 + (bottom - y0) * slope
-            left, right = min(left, min(x0, x1)), max(right, max(x0, x1))
-    return left - margin, right + margin
-
-
-@kernel
-def find_hits(
+def walk_rays(
     frame: Frame,
-    faces: NDArray[np.intp],
-    outlines: NDArray[np.float64],
-    margins: NDArray[np.float64],
-    first_row: int,
-    heads: NDArray[np.int32],
+    first_hits: NDArray[np.int32],
     hits: NDArray[np.int32],
-    depths: NDArray[np.float32],
-) -> int:
-    """List, nearest first, those of these external faces that each ray of a band of rows passes through.
+    pixels: NDArray[np.float32],
+    path_starts: NDArray[np.int64],
+    paths: NDArray[np.int64],
+) -> None:
+    """Follow each ray through its list of hits, write its pixel, and count the cells from each entry.
 
-    `outlines` are the faces' corners in pixels, right to within `margins`. A pixel's list starts at `heads`, and
-    a row of `hits` is (external face, next hit). Returns the number of hits, which may be more than fit.
+    With `path_starts`, the cells from hit h go to paths[path_starts[h]:path_starts[h + 1]] and no light is gathered.
     """
-    rows, size = heads.shape
-    vertices = frame.vertices
-    count = 0
-    for entry in faces:
-        corners, margin = outlines[entry], margins[entry]
-        at = face_vertices(frame.cells, np.int64(frame.external[entry]))
-        top = min(corners[0, 1], min(corners[1, 1], corners[2, 1])) - margin
-        bottom = max(corners[0, 1], max(corners[1, 1], corners[2, 1])) + margin
-        for row in range(math.ceil(max(top, first_row)), math.floor(min(bottom, first_row + rows - 1)) + 1):
-            left, right = _row_span(corners, row, margin)
-            if left > size or right < 0:
-                continue
-            for column in range(math.ceil(max(left, 0)), math.floor(min(right, size - 1)) + 1):
-                ray = _ray(size, frame.spread, row, column)
-                (ax, ay), (bx, by) = _shear(vertices, at[0], ray), _shear(vertices, at[1], ray)
-                cx, cy = _shear(vertices, at[2], ray)
-                wa, wb, wc = _side(bx, by, cx, cy), _side(cx, cy, ax, ay), _side(ax, ay, bx, by)
-                if not (min(wa, min(wb, wc)) > 0 or max(wa, max(wb, wc)) < 0):
+    cells, table, cell_values = frame.cells, frame.table, frame.cell_values
+    records = np.zeros(1, RAYS)
+    rays = records[0]
+    for lane in range(LANES):
+        rays.hit[lane] = -1
+    started = finished = 0
+    while finished < len(first_hits):
+        _find_exits(rays)
+        for lane in range(LANES):
+            hit = rays.hit[lane]
+            if hit >= 0:
+                cell, count = np.uint32(rays.cell[lane]), rays.count[lane] + 1
+                rays.count[lane] = count
+                dropped = np.int32(rays.dropped[lane])
+                corner = (cells[cell, 1] == dropped) + 2 * (cells[cell, 2] == dropped)
+                face = cells[cell, np.uint32(4 + corner + 3 * (cells[cell, 3] == dropped))]
+                light = rays.red[lane], rays.green[lane], rays.blue[lane], rays.through[lane]
+                if len(paths):
+                    position = path_starts[hit] + count
+                    paths[position - 1] = cell
+                    goes_on = position < path_starts[hit + 1]
+                else:
+                    front, back = rays.front[lane], rays.value[lane]
+                    if len(cell_values):
+                        front = back = cell_values[cell]
+                    light = integrate(light, table, front, back, rays.length[lane])
+                    rays.red[lane], rays.green[lane], rays.blue[lane], rays.through[lane] = light
+                    goes_on = light[3] >= frame.cutoff
+                if goes_on and face >= 0:
+                    _load_cell(frame, rays, lane, face)
                     continue
-                if count < len(hits):
-                    depths[count] = _mix(vertices, 2, at, (wa, wb, wc, 1 / (wa + wb + wc)))
-                    before, after = -1, heads[row - first_row, column]
-                    while after >= 0 and depths[after] < depths[count]:
-                        before, after = after, hits[after, 1]
-                    hits[count, 0], hits[count, 1] = entry, after
-                    if before < 0:
-                        heads[row - first_row, column] = count
-                    else:
-                        hits[before, 1] = count
-                count += 1
-    return count
 
-
-@kernel
-def cast_band(
-    frame: Frame,
-    first_row: int,
-    heads: NDArray[np.int32],
-    hits: NDArray[np.int32],
-    image: NDArray[np.float32],
-    segments: NDArray[np.int32],
-    no_path: NDArray[np.int64],
-) -> int:
-    """Composite a band's rays. Each walk becomes a row (entry face, pixel, cells) of `segments`; returns how many."""
-    count = 0
-    for band_row in range(heads.shape[0]):
-        row = first_row + band_row
-        for column in range(frame.size):
-            hit = heads[band_row, column]
-            if hit < 0:
-                continue
-            light, reached = (0.0, 0.0, 0.0, 1.0), frame.near
-            while hit >= 0 and light[3] >= frame.cutoff:
-                entry, hit = np.int64(hits[hit, 0]), hits[hit, 1]
-                if entry < 0:
-                    continue
-                light, reached, way_out, cells = march(frame, entry, row, column, light, reached, no_path)
-                segments[count, 0], segments[count, 1] = entry, row * frame.size + column
-                segments[count, 2] = cells
-                count += 1
-                later = hit
-                while later >= 0 and hits[later, 0] != way_out:
-                    later = hits[later, 1]
-                if later >= 0:
-                    hits[later, 0] = -1
-            image[row, column, 0], image[row, column, 1], image[row, column, 2] = light[:3]
-            image[row, column, 3] = 1 - light[3]
-    return count
+                hits[hit, CELLS], pixel = count, hits[hit, PIXEL]
+                hit = _next_entry(hits, hit, -1 - face) if goes_on else -1
+                if hit < 0:
+                    rays.hit[lane] = -1
+                    finished += 1
+                    if not len(paths):
+                        pixels[pixel, 0], pixels[pixel, 1], pixels[pixel, 2] = light[:3]
+                        pixels[pixel, 3] = 1 - light[3]
+            if hit < 0 and started < len(first_hits):
+                hit = first_hits[started]
+                started += 1
+                rays.red[lane] = rays.green[lane] = rays.blue[lane] = 0.0
+                rays.through[lane], rays.reached[lane] = 1.0, frame.near
+            if hit >= 0:
+                _enter(frame, rays, lane, hit, hits[hit, FACE], hits[hit, PIXEL])

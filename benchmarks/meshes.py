@@ -1,0 +1,111 @@
+"""Mesh frames against VTK's unstructured-grid ray caster, with one thread each, in CPU seconds.
+
+python -m benchmarks.meshes MESH [SIZE ...]     frames, and the cost of modelling them on the Cell
+python -m benchmarks.meshes                     preparation and memory, on grids of 1 and 10 million cells
+"""
+
+import os
+import sys
+import time
+import tracemalloc
+from collections.abc import Callable
+
+import numpy as np
+
+from raycast.camera import Camera, opacity_unit
+from raycast.mesh.cells import prepare
+from raycast.mesh.files import read_mesh
+from raycast.mesh.mesh import Mesh
+from raycast.mesh.render import MeshRenderer
+from raycast.mesh.split import split_grid
+from raycast.settings import View
+
+DIRECTIONS = [(30, 20), (200, -35), (100, 70)]
+
+
+def cpu_seconds(job: Callable[..., object], *arguments: object) -> float:
+    start = time.process_time()
+    job(*arguments)
+    return time.process_time() - start
+
+
+def vtk_renderer(ours: MeshRenderer, size: int) -> Callable[[View], np.ndarray]:
+    """The same cells, transfer function and camera, at one ray a pixel. Returns frames as RGB from 0 to 1."""
+    os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")
+    import vtk
+    from vtk.util import numpy_support
+
+    mesh = ours.mesh
+    grid, points, cells = vtk.vtkUnstructuredGrid(), vtk.vtkPoints(), vtk.vtkCellArray()
+    points.SetData(numpy_support.numpy_to_vtk(mesh.points.astype(np.float32), deep=True))
+    cells.SetData(4, numpy_support.numpy_to_vtkIdTypeArray(mesh.cells[:, :4].astype(np.int64).ravel(), deep=True))
+    grid.SetPoints(points)
+    grid.SetCells(vtk.VTK_TETRA, cells)
+    grid.GetPointData().SetScalars(numpy_support.numpy_to_vtk(mesh.scalar.values, deep=True))
+
+    colour, extinction = vtk.vtkColorTransferFunction(), vtk.vtkPiecewiseFunction()
+    for value, (*rgb, opacity) in zip(ours.transfer.values, ours.transfer.rgba, strict=True):
+        colour.AddRGBPoint(value, *rgb)
+        extinction.AddPoint(value, -np.log1p(-opacity))
+    mapper, volume = vtk.vtkUnstructuredGridVolumeRayCastMapper(), vtk.vtkVolume()
+    mapper.SetInputData(grid)
+    mapper.SetNumberOfThreads(1)
+    mapper.AutoAdjustSampleDistancesOff()
+    volume.SetMapper(mapper)
+    volume.GetProperty().SetColor(colour)
+    volume.GetProperty().SetScalarOpacity(extinction)
+    volume.GetProperty().SetScalarOpacityUnitDistance(opacity_unit(None, mesh.low, mesh.high))
+    scene, window = vtk.vtkRenderer(), vtk.vtkRenderWindow()
+    scene.AddVolume(volume)
+    window.SetOffScreenRendering(True)
+    window.SetMultiSamples(0)
+    window.SetSize(size, size)
+    window.AddRenderer(scene)
+
+    def render(view: View) -> np.ndarray:
+        camera, eye = Camera.facing(view, mesh.low, mesh.high), scene.GetActiveCamera()
+        eye.ParallelProjectionOn()
+        eye.SetParallelScale(camera.pitch * size / 2)
+        eye.SetPosition(*camera.eye)
+        eye.SetFocalPoint(*camera.centre)
+        eye.SetViewUp(*camera.up)
+        scene.ResetCameraClippingRange()
+        window.Render()
+        pixels = vtk.vtkUnsignedCharArray()
+        window.GetPixelData(0, 0, size - 1, size - 1, 1, pixels, 0)
+        return numpy_support.vtk_to_numpy(pixels).reshape(size, size, 3)[::-1] / 255
+
+    return render
+
+
+def frames(path: str, sizes: list[int]) -> None:
+    ours = MeshRenderer(prepare(read_mesh(path)), threads=1)
+    for size in sizes:
+        views = [View(size, *direction) for direction in DIRECTIONS]
+        theirs = vtk_renderer(ours, size)
+        difference = np.abs(theirs(views[0]) - ours.render(views[0])[..., :3]).mean()
+        mine, peer = np.mean([[cpu_seconds(job, view) for job in (ours.render, theirs)] for view in views], axis=0)
+        print(f"{size}: ours {mine:.3f} s, VTK {peer:.3f} s, {peer / mine:.1f}x; pictures differ by {difference:.4f}")
+
+
+def preparation() -> None:
+    for side in (4, 60, 127):
+        points = np.indices((side,) * 3, np.float32).reshape(3, -1).T[:, ::-1]
+        tracemalloc.start()
+        mesh = Mesh(points.copy(), split_grid(side, side, side))
+        start = time.process_time()
+        renderer = MeshRenderer(prepare(mesh), threads=1)
+        seconds, cells = time.process_time() - start, len(mesh.tetrahedra)
+        tracemalloc.reset_peak()
+        renderer.render(View())
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        if side > 4:  # the first only loads the compiled code
+            print(f"{cells:,} cells: prepared in {seconds:.2f} s; {peak / cells:.0f} bytes a cell while rendering")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        frames(sys.argv[1], [int(size) for size in sys.argv[2:]] or [512, 1024])
+    else:
+        preparation()
