@@ -49,18 +49,24 @@ class View:
 
 @dataclass(frozen=True)
 class Sampling:
-    """How rays are sampled. `step` is in smallest voxel spacings, `opacity_unit` in world units."""
+    """How rays are sampled. `step` is in smallest voxel spacings, `opacity_unit` in world units.
+
+    Empty space is skipped in cubes of `skip_block` cells a side. Larger ones fetch more and draw the same.
+    """
 
     mode: Mode = Mode.FAST
     step: float = 1.0
     skip: bool = True
     shade: bool = True
     opacity_unit: float | None = None
+    skip_block: int = 1
 
     def __post_init__(self) -> None:
         _choose(self, "mode", Mode)
         _check_range("step", self.step, 0.001, 1000)
         _check_range("opacity-unit", self.opacity_unit, 1e-30, 1e30)
+        if self.skip_block not in (1, 2, 4, 8):
+            raise InputError(f"skip-block must be 1, 2, 4 or 8, not {self.skip_block}")
 
 
 @dataclass(frozen=True)

@@ -49,12 +49,7 @@ def plan_boxes(fan: Fan, extent: Whole, mode: Mode, casting: Casting) -> Boxes:
     # Brick by brick and within each slab by slab, x fastest.
     ranks = np.zeros((3, max(extent)), np.int64)
     weight = 1
-    import os
-
-    seq = [*enumerate(parts), *enumerate(bricks)]
-    if os.environ.get("LEX"):
-        seq = [(0, parts[0]), (0, bricks[0]), (1, parts[1]), (1, bricks[1]), (2, parts[2]), (2, bricks[2])]
-    for axis, digits in seq:
+    for axis, digits in (*enumerate(parts), *enumerate(bricks)):
         ranks[axis, : extent[axis]] += digits * weight
         weight *= int(digits.max()) + 1
 

@@ -219,10 +219,15 @@ def unzip_lanes(b: _Builder) -> ir.Value:
     return b.context.make_tuple(b.ir, b.result, halves)
 
 
-@_operation(lambda array, at: _Vector(array.dtype))
+def _held_by(array: types.Array, *place: types.Type) -> _Vector:
+    return _FLOATS if array.dtype == types.float32 else _INTS
+
+
+@_operation(_held_by)
 def load(b: _Builder) -> ir.Value:
-    """load(array, at)"""
-    return b.ir.load(b.address(b.context.get_value_type(b.result)), align=4)
+    """load(array, at). Elements narrower than 32 bits are taken as unsigned."""
+    vector = b.ir.load(b.address(ir.VectorType(b.context.get_data_type(b.kinds[0].dtype), WIDTH)), align=1)
+    return b.ir.zext(vector, b.context.get_value_type(b.result))
 
 
 @_operation(types.none)
@@ -250,7 +255,7 @@ def store_triples(b: _Builder) -> ir.Value:
     return b.context.get_dummy_value()
 
 
-@_operation(lambda array, at, indices: _FLOATS if array.dtype == types.float32 else _INTS)
+@_operation(_held_by)
 def gather(b: _Builder) -> ir.Value:
     """gather(array, at, ints) is the 32 bits that start at element `at + ints`, for each lane."""
     vector, wide = b.context.get_value_type(b.result), ir.VectorType(_I64, WIDTH)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from raycast.grid.clearance import MACROCELL, MACROCELL_BITS
 from raycast.grid.lanes import (
     Lanes,
     bits,
@@ -30,6 +29,7 @@ from raycast.grid.packets import (
     store_colours,
 )
 from raycast.grid.shading import Look, Source, composite
+from raycast.grid.skipping import MACROCELL, MACROCELL_BITS
 
 MAX_STEP_NUMBER = 1 << 22
 OPAQUE = 1 - 1 / 256
@@ -42,13 +42,14 @@ LAYER = 32
 class Field(NamedTuple):
     """The volume as the walk reads it.
 
-    row, plane: distances in `source.voxels` along y and z. clearance: flat, with `clearance_row` and
-    `clearance_plane` likewise; empty when there is no space to skip.
+    row, plane: distances in `source.voxels` along y and z. cells: a bit for each, numbered likewise.
+    clearance: flat, with its own row and plane. Both maps are empty when there is no space to skip.
     """
 
     source: Source
     row: int
     plane: int
+    cells: NDArray[np.uint8]
     clearance: NDArray[np.uint8]
     clearance_row: int
     clearance_plane: int
@@ -122,6 +123,7 @@ def _walk(
         point = nearest_inside(fan, exact)
         active = alive & (point[0] == exact[0]) & (point[1] == exact[1]) & (point[2] == exact[2])
         x, y, z = ints(point[0]), ints(point[1]), ints(point[2])
+        base = z * field.plane + y * field.row + x
 
         if field.clearance.size:
             macrocell = (y >> MACROCELL_BITS) * field.clearance_row + (x >> MACROCELL_BITS)
@@ -132,9 +134,10 @@ def _walk(
                 step += 1 + least(ints(leap))
                 continue
             active = active & (clearance == 0)
+            if bits(active):
+                active = active & ((gather(field.cells, 0, base >> 3) >> (base & 7) & 1) == 1)
 
         if bits(active):
-            base = z * field.plane + y * field.row + x
             colour = composite(look, field.source, base, point, stride, active, colour)
             if len(strips):
                 if step - 1 == open_strip:

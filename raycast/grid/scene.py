@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from raycast.camera import Camera, opacity_unit
 from raycast.errors import InputError
-from raycast.grid.clearance import clearance_map
+from raycast.grid.lanes import WIDTH
 from raycast.grid.march import MAX_STEP_NUMBER, Field
 from raycast.grid.packets import SIDE, Fan, Tile
 from raycast.grid.shading import FULL_COLOUR, Look, Source
+from raycast.grid.skipping import cell_map, clearance_map, coarsen
 from raycast.settings import Mode, Sampling, View
 from raycast.transfer import TransferFunction
 from raycast.volume import Volume
@@ -106,9 +107,7 @@ class Scene:
         return Look(opacity, colour, np.float32(first), np.float32(per_value), normal, *flags)
 
     def _field(self) -> Field:
-        # Repeating the edge voxels clamps every neighbour, and keeps strides off the powers of two that crowd
-        # a few cache sets.
-        padded = np.pad(self.volume.voxels, (1, 2), mode="edge")
+        padded = _padded(self.volume.voxels)
         row, plane = padded.shape[2], padded.shape[2] * padded.shape[1]
 
         def block(x: int, ys: tuple[int, int], zs: tuple[int, int]) -> list[int]:
@@ -121,13 +120,16 @@ class Scene:
         ]
         source = Source(padded.ravel(), np.ravel(offsets))
 
-        clearance = np.zeros((0, 0, 0), np.uint8)
-        if self.sampling.skip:
-            clearance = clearance_map(self.volume.voxels, self._visible(), self.volume.has_blanks)
+        nothing, skip = np.zeros(0, np.uint8), bool(self.sampling.skip)
+        visible, blanks = self._visible(), self.volume.has_blanks
+        if not skip or (self.look.opacity.all() and not blanks):
+            return Field(source, row, plane, nothing, nothing, 0, 0, skip)
+        cells = coarsen(cell_map(source, padded.shape, visible, blanks), int(self.sampling.skip_block))
+        clearance = clearance_map(cells, self.volume.extent)
         _, rows, columns = clearance.shape
         # The walk reads four bytes at a time.
-        flat = np.pad(clearance.ravel(), (0, 3)) if clearance.any() else np.zeros(0, np.uint8)
-        return Field(source, row, plane, flat, columns, rows * columns, bool(self.sampling.skip))
+        flat = np.pad(clearance.ravel(), (0, 3))
+        return Field(source, row, plane, cells.ravel(), flat, columns, rows * columns, skip)
 
     def _visible(self) -> NDArray[np.bool_]:
         """For each 16-bit value, whether anything that rounds to it has some opacity."""
@@ -153,6 +155,18 @@ def _check(volume: Volume) -> None:
         )
     if not np.isfinite(volume.axes).all() or np.linalg.matrix_rank(volume.axes) < 3:
         raise InputError(f"a volume's axes must be finite and span space, unlike {volume.axes.T.tolist()}")
+
+
+def _padded(voxels: NDArray[np.uint16]) -> NDArray[np.uint16]:
+    """The voxels with their edges repeated, once below and at least twice above, which clamps every neighbour.
+
+    A row is an odd number of vectors, so that rows do not crowd into a few cache sets.
+    """
+    depth, height, width = voxels.shape
+    row = (-(-(width + 3) // WIDTH) | 1) * WIDTH
+    if row * (height + 3) * (depth + 3) >= 1 << 31:
+        raise InputError(f"a volume of {width}x{height}x{depth} is too thin for its size to be drawn")
+    return np.pad(voxels, ((1, 2), (1, 2), (1, row - width - 1)), mode="edge")
 
 
 def _triples(rows: ArrayLike) -> Any:

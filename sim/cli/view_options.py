@@ -52,6 +52,9 @@ class SamplingOptions:
             show_default="1/400 of the diagonal",
         ),
     ] = None
+    skip_block: Annotated[
+        int, _sampling("Skip empty space in cubes of 1, 2, 4 or 8 cells a side.", metavar="N")
+    ] = Sampling.skip_block
 
     def sampling(self) -> Sampling:
-        return Sampling(self.mode, self.step, self.skip, self.shade, self.opacity_unit)
+        return Sampling(self.mode, self.step, self.skip, self.shade, self.opacity_unit, self.skip_block)
