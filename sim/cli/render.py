@@ -1,0 +1,54 @@
+"""`voxmem render`: only the picture."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from raycast.settings import Sampling, View
+from sim.cli.output import JsonFlag, print_json, progress_bar, results
+from sim.cli.view_options import SamplingOptions, ViewOptions
+from sim.cli.volume_options import VolumeOptions
+
+if TYPE_CHECKING:
+    from raycast.images import Frame
+
+
+def command(
+    source: VolumeOptions,
+    view: ViewOptions,
+    sampling: SamplingOptions,
+    out: Annotated[Path, typer.Option(help="The picture: .png, .gif or .npy.")] = Path("render.png"),
+    json: JsonFlag = False,
+) -> None:
+    """Draw a volume or a mesh, without the Cell model or the memory."""
+    from raycast.images import check_image_path, save_frames
+
+    views = view.views()
+    check_image_path(out, len(views), view.size)
+    draw = _renderer(source, sampling.sampling())
+    started = time.perf_counter()
+    with progress_bar() as show:
+
+        def frames() -> Iterator["Frame"]:
+            for done, each in enumerate(views):
+                show("Rendering", done / len(views))
+                yield draw(each)
+
+        save_frames(out, frames())
+    seconds = time.perf_counter() - started
+    if json:
+        print_json({"image": str(out), "size": view.size, "frames": len(views), "wall_seconds": seconds})
+    else:
+        count = f"{len(views)} frames of " if len(views) > 1 else ""
+        results.print(f"Wrote {out}: {count}{view.size}x{view.size} in {seconds:.2f} s", soft_wrap=True)
+
+
+def _renderer(source: VolumeOptions, sampling: Sampling) -> Callable[[View], "Frame"]:
+    from raycast.grid.render import render
+    from raycast.grid.scene import Scene
+
+    return partial(render, Scene(*source.load(), sampling))
