@@ -8,15 +8,19 @@ from numpy.typing import NDArray
 
 from raycast.volume import Volume
 
-BINS = 256
 SAMPLE_VOXELS = 2**21
+SPARSE = 0.05
+
+Levels = NDArray[np.int64]
+Weights = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Landmarks:
     """Rising data values: background ends at `dim`, and dim matter gives way to bright at `bright`.
 
-    `filled` is the share of the voxels above `dim`.
+    filled: the share of the voxels that are matter.
+    layered: the bright matter is a distinct minority, as bone is in flesh.
     """
 
     low: float
@@ -24,6 +28,7 @@ class Landmarks:
     bright: float
     high: float
     filled: float
+    layered: bool = False
 
 
 def find_landmarks(volume: Volume) -> Landmarks:
@@ -39,13 +44,38 @@ def find_landmarks(volume: Volume) -> Landmarks:
         top = value if value else 4 * span
         return Landmarks(top - span, top - 0.5 * span, top - 0.25 * span, top, 1.0)
     weights = counts[levels].astype(np.float64)
-    dim = _split(levels, weights)
+    levels, weights = _without_hot_voxels(levels, weights)
+    dim, _ = _split(levels, weights)
     above = levels > dim
-    high = float(levels[above][np.searchsorted(np.cumsum(weights[above]), 0.995 * weights[above].sum())])
-    bright = _split(levels[above], weights[above]) if above.sum() > 1 else high
+    high = _quantile(levels[above], weights[above])
+    bright, clarity = _split(levels[above], weights[above]) if above.sum() > 1 else (high, 0.0)
+    layered = bool(weights[levels > bright].sum() < (0.35 if clarity > 0.7 else 0.14) * weights[above].sum())
     bright = min(bright, dim + 0.75 * (high - dim))
+    filled = float(weights[above].sum() / weights.sum())
+    if filled < SPARSE:
+        # Thin structures never reach their full value, so start lower, but clear of the background's noise.
+        middle, noise = (_quantile(levels[~above], weights[~above], share) for share in (0.5, 0.97))
+        dim = max(middle + 0.65 * (dim - middle), min(2 * noise - middle, dim))
     marks = [level * volume.scale + volume.offset for level in (float(levels[0]), dim, bright, high)]
-    return Landmarks(marks[0], marks[1], marks[2], marks[3], float(weights[above].sum() / weights.sum()))
+    return Landmarks(marks[0], marks[1], marks[2], marks[3], filled, layered)
+
+
+def _without_hot_voxels(levels: Levels, weights: Weights) -> tuple[Levels, Weights]:
+    """Drop a few voxels far above the rest, such as metal, unless the rest is only noise."""
+    cut, _ = _split(levels, weights)
+    rest = levels < cut
+    if weights[~rest].sum() < 0.005 * weights.sum() and rest.sum() > 1:
+        rest_cut, clarity = _split(levels[rest], weights[rest])
+        matter = rest & (levels > rest_cut)
+        # Noise splits into parts of like size, with a clarity of 0.75 at most.
+        structured = clarity > 0.78 or weights[matter].sum() < 0.1 * weights.sum()
+        if structured and _quantile(levels[matter], weights[matter]) < (levels[0] + cut) / 2:
+            return levels[rest], weights[rest]
+    return levels, weights
+
+
+def _quantile(levels: Levels, weights: Weights, share: float = 0.995) -> float:
+    return float(levels[np.searchsorted(np.cumsum(weights), share * weights.sum())])
 
 
 def _count(volume: Volume, stride: int) -> NDArray[np.int64]:
@@ -58,9 +88,12 @@ def _count(volume: Volume, stride: int) -> NDArray[np.int64]:
     return counts
 
 
-def _split(levels: NDArray[np.int64], weights: NDArray[np.float64]) -> float:
-    """Otsu's threshold: the cut between two levels that sets the two sides' means furthest apart."""
-    mass, moment = np.cumsum(weights), np.cumsum(weights * levels)
-    between = (moment[-1] * mass[:-1] - moment[:-1] * mass[-1]) ** 2 / (mass[:-1] * (mass[-1] - mass[:-1]))
+def _split(levels: Levels, weights: Weights) -> tuple[float, float]:
+    """Otsu's threshold, and the share of the variance that lies between its two sides."""
+    centred = levels - np.average(levels, weights=weights)
+    mass, moment = np.cumsum(weights / weights.sum()), np.cumsum(weights * centred) / weights.sum()
+    between = moment[:-1] ** 2 / (mass[:-1] * (1 - mass[:-1]))
     cut = int(between.argmax())
-    return float(levels[cut] + levels[cut + 1]) / 2
+    return float(levels[cut] + levels[cut + 1]) / 2, float(
+        between[cut] / np.average(centred**2, weights=weights)
+    )

@@ -16,6 +16,7 @@ from raycast.readers.table import (
     Columns,
     decimal_mark,
     find_table,
+    is_text,
     open_text,
     split_cells,
     to_number,
@@ -26,7 +27,7 @@ from raycast.trace_lines import format_lines, parse_lines
 
 DEFAULT_EXTENT = (512, 512, 512)
 BLOCK = 2**22  # Characters parsed at a time, and the limit on a line.
-HEAD = 2**16  # Characters in which a title and a header are looked for.
+HEAD = 2**20  # Characters in which a title and a header are looked for.
 HEADINGS = {"x": "x", "y": "y", "z": "z"}
 SIGNATURE = "# voxmem text trace, version 1"
 
@@ -49,10 +50,10 @@ def write_text(path: Path, trace: Trace) -> int:
 
 
 def read_text(path: Path, extent: tuple[int, int, int] | None, mode: Mode | None) -> Trace:
+    if not is_text(path):
+        raise InputError(f"{path}: not a trace: it is neither text nor a native trace")
     with open_text(path) as stream:
         head = (stream.read(HEAD) + stream.readline(HEAD)).removesuffix("\n").split("\n")
-    if any("\0" in line for line in head):
-        raise InputError(f"{path}: not a trace: it is neither text nor a native trace")
     start, columns = find_table(head, HEADINGS)
     stated = _stated(head[:start])
     try:
@@ -62,9 +63,11 @@ def read_text(path: Path, extent: tuple[int, int, int] | None, mode: Mode | None
         samples = int(stated["samples"]) if "samples" in stated else None
     except ValueError as error:
         raise InputError(f"{path}: its opening comments are damaged: {error}") from None
-    first = next((line for line in head[start:] if split_cells(line, 3)), "")
-    row = split_cells(first or "0 0 0", 3)
-    body = _Body(path, bounds, start, columns, row, samples, ";" in first or "\t" in first)
+    first = head[start] if start < len(head) else "0 0 0"
+    mark = decimal_mark([cell for line in head[start : start + 200] for cell in split_cells(line, 3)])
+    # Beside a larger extent, 1,023 may be thousands, which only the table reader looks into.
+    decimal_commas = (";" in first or "\t" in first) and (mark == "," or max(bounds) <= 1000)
+    body = _Body(path, bounds, start, columns, split_cells(first, 3), samples, decimal_commas)
     # A fault in the first block, an empty trace included, is reported before any work starts.
     next(body.chunks())
     return Trace(bounds, mode, body.chunks, _made_by(stated), samples)
@@ -87,7 +90,7 @@ def _made_by(stated: dict[str, str]) -> dict[str, object]:
 
 @dataclass(frozen=True)
 class _Body:
-    """The lines from index `start` on. `commas_are_free`: the first row is parted by semicolons or tabs."""
+    """The lines from index `start` on. With `decimal_commas`, a comma between digits is a decimal mark."""
 
     path: Path
     extent: tuple[int, int, int]
@@ -95,10 +98,11 @@ class _Body:
     columns: Columns
     first_row: list[str]
     samples: int | None
-    commas_are_free: bool
+    decimal_commas: bool
 
     def chunks(self) -> Iterator[Points]:
         axis_of_word, extent = self._axis_of_word(), np.array(self.extent)
+        mark = ord("," if self.decimal_commas else ".")
         total, line = 0, self.start + 1
         with open_text(self.path) as stream:
             for _ in range(self.start):
@@ -112,8 +116,6 @@ class _Body:
                 block = ((text + rest).removesuffix("\n") + "\n").encode()
                 data = np.frombuffer(block, np.uint8)
                 points = np.empty((len(block) // 6 + 1, 3), np.uint16)
-                # Beside a larger extent, 1,023 may be thousands, which only the table reader looks into.
-                mark = ord("," if self.commas_are_free and extent.max() <= 1000 else ".")
                 place = count = 0
                 while place < len(block):
                     place, count, lines = parse_lines(data, place, points, count, axis_of_word, extent, mark)
@@ -164,4 +166,6 @@ class _Body:
     def _coordinate(self, cell: str, row: list[str]) -> float:
         # As thousands, 1,234 would lie outside a small extent, so there it can only be a fraction.
         too_far = GROUPED[","].fullmatch(cell) and abs(int(cell.replace(",", ""))) >= max(self.extent)
-        return to_number(cell, "," if too_far else "." if "," not in cell else decimal_mark(row))
+        return to_number(
+            cell, "." if "," not in cell else "," if too_far or self.decimal_commas else decimal_mark(row)
+        )

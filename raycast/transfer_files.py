@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raycast.errors import InputError
-from raycast.readers.table import decimal_mark, find_table, open_text, split_cells, to_number
+from raycast.readers.table import decimal_mark, find_table, is_text, open_text, split_cells, to_number
 from raycast.transfer import TransferFunction
 from raycast.transfer_paraview import parse_paraview
 from raycast.transfer_presets import PRESETS, preset
@@ -35,7 +35,7 @@ def choose_transfer(name_or_path: str | Path | None, volume: Volume) -> Transfer
 def read_transfer(path: Path) -> TransferFunction:
     with open_text(path) as stream:
         text = stream.read(MAX_CHARACTERS + 1)
-    if len(text) > MAX_CHARACTERS or "\0" in text:
+    if len(text) > MAX_CHARACTERS or not is_text(path):
         raise InputError(
             f"{path}: a transfer function is CSV or JSON text of up to {MAX_CHARACTERS:,} characters"
         )

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from raycast.colour_spaces import BLENDS
 from raycast.errors import InputError
 
 Array = NDArray[np.float64]
-CURVE_STEPS = 32
+CURVE_STEPS = 64
 
 
 def parse_paraview(path: Path, text: str) -> Array:
@@ -27,7 +28,7 @@ def parse_paraview(path: Path, text: str) -> Array:
     if len(presets) > 1:
         names = ", ".join(str(preset.get("Name", "unnamed")) for preset in presets[:10])
         raise InputError(f"{path}: it holds {len(presets)} presets ({names}); export the one that you want")
-    colours = _quadruples(path, presets[0], "RGBPoints")
+    colours = _blend(_quadruples(path, presets[0], "RGBPoints"), presets[0])
     if presets[0].get("Points"):
         opacities = _straighten(_quadruples(path, presets[0], "Points"))
     else:
@@ -55,14 +56,29 @@ def _quadruples(path: Path, preset: dict[str, Any], key: str) -> Array:
     return rows[np.argsort(rows[:, 0], kind="stable")]
 
 
+def _blend(colours: Array, preset: dict[str, Any]) -> Array:
+    """The colour points, with enough between them to follow the preset's colour space."""
+    space = str(preset.get("ColorSpace", "RGB")).lower().split("/")[0]
+    space += "wrap" if space == "hsv" and preset.get("HSVWrap") else ""
+    shares = np.linspace(0, 1, max(min(CURVE_STEPS, 1024 // len(colours)), 1) + 1)[1:-1]
+    rows = [colours[0]]
+    for start, end in pairwise(colours):
+        if space == "step":
+            rows.append([start[0], *end[1:]])
+        elif space in BLENDS and end[0] > start[0]:
+            rows += [
+                [start[0] + s * (end[0] - start[0]), *BLENDS[space](start[1:], end[1:], s)] for s in shares
+            ]
+        rows.append(end)
+    return np.array(rows)
+
+
 def _straighten(points: Array) -> Array:
     """Rows of (value, opacity) that follow each segment's midpoint and sharpness as VTK defines them."""
     rows = [points[:1, :2]]
     for (start, low, midpoint, sharpness), (end, high, _, _) in pairwise(points):
         middle = start + midpoint * (end - start)
-        if sharpness > 0.99:
-            rows.append(np.array([[middle, low], [middle, high]]))
-        elif sharpness >= 0.01 or midpoint != 0.5:
+        if sharpness >= 0.01 or midpoint != 0.5:
             s = np.linspace(0, 1, CURVE_STEPS + 1)[1:-1]
             values = np.interp(s, [0, 0.5, 1], [start, middle, end])
             if sharpness >= 0.01:

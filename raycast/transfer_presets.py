@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from raycast.histogram import Landmarks, find_landmarks
+from raycast.histogram import SPARSE, Landmarks, find_landmarks
 from raycast.transfer import TransferFunction
 from raycast.volume import Volume
 
@@ -22,22 +22,24 @@ CT: dict[str, Rows] = {
     "ct-skin": [(-550, 0.8, 0.55, 0.42, 0), (-250, 0.95, 0.72, 0.6, 0.8), (400, 1, 0.95, 0.88, 0.9)],
     "ct-lung": [
         (-920, 0.3, 0.5, 0.9, 0),
-        (-800, 0.35, 0.6, 0.95, 0.006),
-        (-600, 0.8, 0.75, 0.9, 0.04),
-        (-450, 1, 0.7, 0.65, 0.06),
+        (-800, 0.35, 0.6, 0.95, 0.012),
+        (-600, 0.8, 0.75, 0.9, 0.1),
+        (-450, 1, 0.7, 0.65, 0.12),
         (-300, 1, 0.7, 0.65, 0),
     ],
 }
 
 
 def _auto(marks: Landmarks) -> Rows:
-    """A solid surface where matter is sparse; otherwise a veil of dim matter over the bright."""
-    if marks.filled < 0.05:
+    """A veil of dim matter over the bright where those are distinct; otherwise one surface."""
+    if marks.filled < SPARSE:
         return _surface(marks)
+    if not marks.layered:
+        return _mr(marks)
     return [
         (marks.dim, 0.75, 0.35, 0.25, 0),
-        ((marks.dim + marks.bright) / 2, 0.9, 0.55, 0.42, 0.008),
-        (marks.bright, 0.95, 0.7, 0.55, 0.02),
+        ((marks.dim + marks.bright) / 2, 0.9, 0.55, 0.42, 0.01),
+        (marks.bright, 0.95, 0.7, 0.55, 0.025),
         ((marks.bright + marks.high) / 2, 1, 0.93, 0.8, 0.6),
         (marks.high, 1, 1, 0.95, 0.9),
     ]
@@ -67,8 +69,8 @@ def _mr_angio(marks: Landmarks) -> Rows:
 def _fog(marks: Landmarks) -> Rows:
     return [
         (marks.low, 0.25, 0.4, 0.9, 0.001),
-        (marks.dim, 0.6, 0.7, 0.9, 0.004),
-        (marks.high, 1, 0.9, 0.6, 0.03),
+        (marks.dim, 0.6, 0.7, 0.9, 0.008),
+        (marks.high, 1, 0.9, 0.6, 0.05),
     ]
 
 
@@ -84,5 +86,8 @@ PRESETS = (*FITTED, *CT)
 
 
 def preset(name: str, volume: Volume) -> TransferFunction:
-    table = np.array(CT[name] if name in CT else FITTED[name](find_landmarks(volume)), np.float64)
-    return TransferFunction(table[:, 0].copy(), table[:, 1:].copy())
+    marks = find_landmarks(volume)
+    table = np.array(CT[name] if name in CT else FITTED[name](marks), np.float64)
+    # Some CT files leave air near 0 and water near 1024, with no rescale to say so.
+    shift = 1024 if name in CT and marks.low >= 0 and 300 < marks.dim < 900 and marks.bright > 1100 else 0
+    return TransferFunction(table[:, 0] + shift, table[:, 1:].copy())

@@ -74,7 +74,7 @@ def _parse_dtype(text: str) -> np.dtype[Any]:
     """A NumPy or C type, little-endian unless it starts with `>` or ends in `be`."""
     name = text.strip().lower().replace("unsigned ", "u")
     order = ">" if re.search(r"^>|be$", name) else "<"
-    name = re.sub(r"^[<>]|[-_]?[bl]e$(?<!double)", "", name)
+    name = re.sub(r"^[<>]|[-_]?[bl]e$(?<!double|single)", "", name)
     if name in ("u8", "i8", "f16"):
         raise InputError(f"--dtype {text} could count bits or bytes: write it in full, such as uint8")
     name = re.sub(r"^([uif])(16|32|64)$", lambda short: f"{short[1]}{int(short[2]) // 8}", name)

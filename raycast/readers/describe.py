@@ -6,6 +6,7 @@ from typing import Any
 
 from raycast.errors import InputError
 from raycast.mesh.files import is_mesh, read_mesh
+from raycast.readers.table import is_text
 from raycast.readers.volumes import describe_volume, is_volume
 from raycast.trace import Trace
 from raycast.trace_files import is_native, read_trace
@@ -20,6 +21,10 @@ def describe(
         facts = {"kind": "mesh", **read_mesh(path).summary()}
     elif selection or (is_volume(path) and not is_native(path)):
         facts = {"kind": "volume", **asdict(describe_volume(path, **selection))}
+    elif not (is_native(path) or is_text(path)):
+        raise InputError(
+            f"{path}: not a volume, mesh or trace of a known kind; raw bytes need --shape and --dtype"
+        )
     else:
         return {"kind": "trace", **_describe_trace(read_trace(path, extent))}
     if extent is not None:

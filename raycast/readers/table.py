@@ -19,8 +19,14 @@ def open_text(path: Path) -> TextIO:
     if not path.is_file():
         raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
     with path.open("rb") as stream:
-        encoding = json.detect_encoding(stream.read(4))
+        # By the byte-order mark alone: a spreadsheet's "Unicode text" is UTF-16.
+        encoding = json.detect_encoding(stream.read(4).replace(b"\0", b" "))
     return path.open(encoding=encoding, errors="replace")
+
+
+def is_text(path: Path) -> bool:
+    with open_text(path) as stream:
+        return not re.search(r"[\x00-\x08]", stream.read(4096))
 
 
 def split_cells(line: str, width: int) -> list[str]:
@@ -89,7 +95,12 @@ def find_table(lines: Sequence[str], headings: Mapping[str, str]) -> tuple[int, 
         numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in filled)
         if numbers >= len(names):
             return min(start, index), columns
-        if places := _header_places(cells, headings):
+        if not cells and line.lstrip().startswith("#"):
+            # numpy.savetxt writes its header as a comment, and # may head a column of row numbers.
+            cells = split_cells(line.lstrip()[1:], len(names))
+            if sum(map(bool, cells)) == len(names) and (places := _header_places(cells, headings)):
+                columns = Columns(names, places, len(names))
+        elif places := _header_places(cells, headings):
             start, columns = len(lines), Columns(names, places, len(filled))
         elif filled and (NUMBER.fullmatch(filled[0]) or 2 * numbers > len(filled)):
             # A faulty first row, to be reported, unless a header below shows it to be a title.

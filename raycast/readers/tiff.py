@@ -1,6 +1,7 @@
 """TIFF stacks, in one file or as a folder of slices, through tifffile."""
 
 import math
+import operator
 import re
 import struct
 from pathlib import Path
@@ -11,7 +12,7 @@ import tifffile
 from numpy.typing import NDArray
 
 from raycast.errors import InputError
-from raycast.readers.scan import Scan, Selection, by, check_grid, not_scalar, pick_time
+from raycast.readers.scan import Scan, Selection, by, check_grid, check_length, not_scalar, pick_time
 
 
 def read(path: Path, selection: Selection) -> Scan:
@@ -63,16 +64,21 @@ def read_slices(paths: list[Path], selection: Selection) -> Scan:
 
 def _check_whole(tiff: tifffile.TiffFile) -> None:
     """Given a cut-off file, tifffile logs a warning and returns the pages that are left."""
+    if not len(tiff.pages):
+        raise EOFError("it has no page")
     pages: Any = tiff.pages
-    ends = (
-        start + length
-        for page in pages
-        for start, length in zip(page.dataoffsets, page.databytecounts, strict=True)
-    )
-    if not len(pages) or max(ends) > tiff.filehandle.size:
-        raise EOFError("an image lies beyond the end of the file")
-    tiff.filehandle.seek(pages.next_page_offset)
-    if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
+    first, file, layout = pages.first, tiff.filehandle, tiff.tiff
+    check_grid([max(first.imagewidth, 2), max(first.imagelength, 2), 2], np.uint8)
+    if first.compression == tifffile.COMPRESSION.NONE:
+        check_length(Path(file.path), first.size * first.bitspersample // 8)
+    file.seek(first.offset)
+    if struct.unpack(layout.tagnoformat, file.read(layout.tagnosize))[0] > len(first.tags):
+        raise EOFError("a tag of its first page cannot be read")
+    for page in pages:
+        if max(map(operator.add, page.dataoffsets, page.databytecounts)) > file.size:
+            raise EOFError("an image lies beyond the end of the file")
+    file.seek(pages.next_page_offset)
+    if file.read(layout.offsetsize) != bytes(layout.offsetsize):
         raise EOFError(f"the list of pages breaks off after page {len(pages)}")
     promised = (tiff.imagej_metadata or {}).get("images", 1)
     if tiff.series[0].size < promised * pages.first.imagelength * pages.first.imagewidth:

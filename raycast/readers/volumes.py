@@ -27,6 +27,7 @@ READERS = {
     "arrays": (".npy", ".npz"),
 }
 RAW_SUFFIXES = (".raw", ".bin", ".vol")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif")
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,11 @@ def describe_volume(path: Path | str, **selection: Any) -> VolumeInfo:
 
 def is_volume(path: Path) -> bool:
     """Whether the name, or DICOM's mark, says that this is meant as a volume."""
-    return path.is_dir() or _reader_for(path) is not None or path.suffix.lower() in RAW_SUFFIXES
+    return (
+        path.is_dir()
+        or _reader_for(path) is not None
+        or path.suffix.lower() in RAW_SUFFIXES + PICTURE_SUFFIXES
+    )
 
 
 def _reader_for(path: Path) -> str | None:
@@ -132,6 +137,8 @@ def _read_file(path: Path, selection: Selection) -> Scan:
         reader is None and path.suffix.lower() in RAW_SUFFIXES
     ):
         reader = "raw"
+    elif path.suffix.lower() in PICTURE_SUFFIXES:
+        raise InputError("it is a 2D image, not a 3D volume")
     elif reader is None:
         known = " ".join(suffix for suffixes in READERS.values() for suffix in suffixes)
         raise InputError(

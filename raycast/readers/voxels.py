@@ -80,7 +80,8 @@ def _quantise(scan: Scan, found: Survey) -> Volume:
     else:
         voxels = np.empty(scan.stored.shape, np.uint16)
         for plane, stored in zip(voxels, scan.stored, strict=True):
-            levels = np.rint((stored.astype(np.float64) - start) / step).clip(0, TOP - first) + first
+            levels = np.rint((stored.astype(np.float64).clip(found.low, high) - start) / step)
+            levels = levels.clip(0, TOP - first) + first
             plane[:] = np.nan_to_num(levels, copy=False) if first else levels
     offset = (start - first * step) * scan.slope + scan.intercept
     return Volume(voxels, scan.axes, float(step * scan.slope), float(offset), bool(first), tuple(notes))

@@ -25,7 +25,12 @@ def read(path: Path, selection: Selection) -> Scan:
     except ImportError:
         raise InputError("reading .vti needs the VTK extra: pip install 'voxmem[vtk]'") from None
 
-    # VTK reports a fault as an event and goes on with what it has.
+    # Where raw appended data are cut off, VTK says nothing and leaves the array unfilled.
+    with path.open("rb") as stream:
+        stream.seek(max(path.stat().st_size - 256, 0))
+        if b"</VTKFile>" not in stream.read():
+            raise EOFError("it does not end with </VTKFile>")
+    # VTK reports any other fault as an event and goes on with what it has.
     faults: list[str] = []
     reader = vtkXMLImageDataReader()
     reader.AddObserver("ErrorEvent", lambda _source, event: faults.append(event))  # type: ignore[arg-type]

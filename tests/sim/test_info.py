@@ -42,13 +42,14 @@ def test_a_mesh(tmp_path):
         (["picture.png"], "2D"),
         (["noise"], "not a volume, mesh or trace"),
         (["noise", "--shape", "4x4"], "three whole numbers"),
-        (["noise", "--extent", "0x4x4"], "from 1 to"),
+        (["t.txt", "--extent", "0x4x4"], "from 1 to"),
     ],
 )
 def test_bad_input_exits_2_with_one_line(tmp_path, monkeypatch, arguments, message):
     monkeypatch.chdir(tmp_path)
     for name in ("noise", "picture.png"):
         (tmp_path / name).write_bytes(bytes(range(256)))
+    (tmp_path / "t.txt").write_text("1 2 3")
     outcome = voxmem("info", *arguments)
     assert (outcome.status, outcome.stdout, outcome.stderr.count("\n")) == (2, "", 1)
     assert message in outcome.stderr

@@ -134,6 +134,7 @@ def test_only_a_native_trace_may_be_empty(tmp_path):
         "#,x,y,z\n1,1,2,3\n2,4,5,6\n",
         "i j k\n1.000e+00 +2 .3e1\n45E-1 5. 6.999\n",
         "1,2,3,\n4,5,6,\n",
+        "# z y x\n3 2 1\n6 5 4\n",
         "# comment\n" * 7000 + "x y z\n1 2 3\n4 5 6\n",
     ],
     ids=lambda text: repr(text[:30]),

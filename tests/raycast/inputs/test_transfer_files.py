@@ -27,7 +27,8 @@ def load(folder, text, name="tf.csv"):
         "1500 1 .5 .25 .125\n-100 0 0 0 0\n",
         "\ufeffBone, 2026;;;;\r\nValue;R;G;B;Opacity\r\n-100;0;0;0;0\r\n;;;;\r\n1.500;1;0,5;0,25;0,125\r\n",
         'value,r,g,b,opacity\n\N{MINUS SIGN}100,0,0,0,0%\n"1,500",1,0.5,0.25,12.5%\n',
-        "Name\tAlpha\tValue (HU)\tRed\tGreen\tBlue\nair\t0\t-100\t0\t0\t0\nbone 1\t0.125\t1.5e3\t1\t0.5\t0.25\n",
+        "Name\tAlpha\tValue (HU)\tRed\tGreen\tBlue\n"
+        "air\t0\t-100\t0\t0\t0\nbone 1\t0.125\t1.5e3\t1\t0.5\t0.25\n",
         "# value,opacity,r,g,b\n-100,0,0,0,0 # air\n1500,0.125,1,0.5,0.25\n",
     ],
 )
@@ -70,6 +71,7 @@ def test_a_paraview_preset_matches_vtk(tmp_path, space):
     opacity = pytest.importorskip("vtkmodules.vtkCommonDataModel").vtkPiecewiseFunction()
     colour = pytest.importorskip("vtkmodules.vtkRenderingCore").vtkColorTransferFunction()
     getattr(colour, f"SetColorSpaceTo{space}")()
+    colour.HSVWrapOff()
     colours = [[-10, 0.23, 0.3, 0.75], [40, 0.7, 0.02, 0.15], [90, 0.9, 0.9, 0.9], [120, 0.8, 0.7, 0.1]]
     points = [[0, 0, 0.5, 0], [20, 0.9, 0.2, 0], [50, 0.1, 0.7, 0.4], [70, 1, 0.5, 1], [100, 0.3, 0.5, 0]]
     for row in colours:
@@ -118,6 +120,14 @@ def test_the_default_ignores_a_few_hot_voxels():
     before = choose_transfer(None, volume).values
     volume.voxels[0, 0, :40] = 60000
     assert choose_transfer(None, volume).values == pytest.approx(before, rel=0.1)
+
+
+@pytest.mark.parametrize("air", [-1000, 24])
+def test_ct_presets_find_bone_with_or_without_the_usual_offset(air):
+    tissues = np.repeat(np.array([0, 950, 1040, 2000], np.uint16), [500, 150, 300, 50])
+    transfer = choose_transfer("ct-bone", Volume(tissues.reshape(10, 10, 10), offset=air))
+    flesh, bone = transfer(np.array([1040, 2000]) + air)[:, 3]
+    assert flesh == 0 and bone > 0.8
 
 
 def test_the_default_shows_the_vessels_of_a_real_scan_and_nothing_else(data):

@@ -101,7 +101,7 @@ def dicom_header(pixels, series=1, **tags):
 
 
 def dicom(folder, array, positions=None, orientation=(1, 0, 0, 0, 1, 0), prefix="", **tags):
-    """File names and instance numbers are in no useful order. A tag's value may be a function of the slice."""
+    """File names and instance numbers are in no useful order. A tag may be a function of the slice."""
     folder.mkdir(exist_ok=True, parents=True)
     if positions is None:
         positions = [(0, 0, SPACING[2] * z) for z in range(len(array))]
