@@ -17,7 +17,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`notes` give the settings, and say plainly which figures cannot be met; `files` are plots and tables."""
+    """`notes` give the settings and say which figures cannot be met; `files` are plots and tables."""
 
     title: str
     figures: list[Figure]

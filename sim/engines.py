@@ -30,6 +30,10 @@ TOOLS = {
 AUTO_LIMITS = {Engine.VERILATOR: None, Engine.ICARUS: 2000, Engine.AMARANTH: 200}
 
 
+def wave_suffix(engine: Engine) -> str:
+    return ".fst" if engine == Engine.ICARUS else ".vcd"
+
+
 def tool_version(engine: Engine) -> str:
     """Raises `ToolError` if the simulator is missing or too old for cocotb."""
     programs, flag, oldest = TOOLS[engine]

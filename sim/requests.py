@@ -35,7 +35,9 @@ class Requests:
         """Charge each request's amount to its first sample."""
         if not len(self.lanes):
             return amounts
-        served = np.bitwise_count(self.lanes.view(np.uint64)[:, 0] & np.uint64(LANE_VALID * 0x0101_0101_0101_0101))
+        served = np.bitwise_count(
+            self.lanes.view(np.uint64)[:, 0] & np.uint64(LANE_VALID * 0x0101_0101_0101_0101)
+        )
         spread = np.zeros(len(self.samples), np.uint8)
         spread[np.cumsum(served) - served] = amounts
         return spread

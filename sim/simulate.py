@@ -1,7 +1,6 @@
 """Drives the memory with a trace."""
 
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from hdl.config import Config
 from raycast.settings import Mode
 from raycast.trace import Points, Trace
 from sim.contents import NO_VOLUME, Voxels
-from sim.engines import Drive, Engine, choose_engine
+from sim.engines import Drive, Engine, choose_engine, wave_suffix
 from sim.model.memory import MemoryModel
 from sim.progress import Progress, silent
 from sim.requests import Packer, Requests
@@ -48,18 +47,21 @@ class Simulation:
         voxels: Voxels = NO_VOLUME,
         progress: Progress = silent,
     ) -> None:
-        self._config, self._extent, self._mode, self._samples = config, extent, mode, 0
+        self.config, self._extent, self._mode, self._samples = config, extent, mode, 0
         self.model = MemoryModel(config, extent, mode)
         self._packer = Packer(config.lanes > 1 and mode == Mode.FAST)
         self.engine, limit, self._notes = choose_engine(drive.engine, drive.limit)
         self._rtl = self._recording = None
+        self._waves = drive.waves and drive.waves.with_suffix(wave_suffix(self.engine))
         if self.engine != Engine.MODEL:
             from sim.rtl.prefix import RtlPrefix
 
             progress(f"Building the design for {self.engine} (kept for next time)", None)
             self._rtl = RtlPrefix(stack, config, Drive(self.engine, limit), extent, voxels, mode)
-            if drive.waves:
-                short = replace(drive, engine=self.engine, limit=limit or WAVE_REQUESTS)
+            if self._waves:
+                short = Drive(
+                    self.engine, drive.limit or min(limit or WAVE_REQUESTS, WAVE_REQUESTS), self._waves
+                )
                 self._recording = RtlPrefix(stack, config, short, extent, voxels, mode)
 
     def feed(self, samples: Points) -> Served:
@@ -93,7 +95,7 @@ class Simulation:
         if not self._samples:
             notes.append("No sample was fetched: the view misses the volume, or all of it is transparent.")
         return MemoryResult(
-            config=self._config,
+            config=self.config,
             engine=self.engine,
             mode=self._mode,
             extent=self._extent,
@@ -104,6 +106,7 @@ class Simulation:
             rtl=rtl,
             model_counts=self._rtl.model.counts() if self._rtl else None,
             notes=notes,
+            waves=self._waves,
         )
 
 
@@ -115,7 +118,9 @@ def simulate_trace(
         simulation = Simulation(stack, config, drive, trace.extent, trace.mode, progress=progress)
         done = 0
         for chunk in trace.chunks():
-            progress(f"Driving the memory on {simulation.engine}", done / trace.samples if trace.samples else None)
+            progress(
+                f"Driving the memory on {simulation.engine}", done / trace.samples if trace.samples else None
+            )
             simulation.feed(chunk)
             done += len(chunk)
         simulation.drain()

@@ -12,7 +12,7 @@ from sim.cli.output import notes
 from sim.errors import DesignHang, ToolError
 
 # Each is a module of this package with a function `command`.
-COMMANDS = ["info", "render"]
+COMMANDS = ["run", "trace", "sim", "info", "render"]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for name in COMMANDS:
@@ -21,7 +21,7 @@ for name in COMMANDS:
 
 @app.callback()
 def describe() -> None:
-    """A workbench for volume-rendering hardware. Exit status: 0 all checks hold, 1 one failed, 2 bad input."""
+    """A workbench for volume-rendering hardware. Exit status: 0 good, 1 a check failed, 2 bad input."""
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The harness and SDRAMs for Amaranth's own simulator, which needs nothing installed and cannot run Verilog."""
+"""The harness and SDRAMs for Amaranth's own simulator, which needs no tools but cannot run Verilog."""
 
 import contextlib
 from collections import deque
@@ -13,7 +13,15 @@ from hdl.config import Config
 from hdl.core import Voxmem
 from hdl.ports import COUNTERS
 from sim.commands import ACTIVATE, READ
-from sim.rtl.batches import PIN_WORDS, QUALITY_FLAG, WORDS_PER_CLOCK, Batch, Observed, patience, response_words
+from sim.rtl.batches import (
+    PIN_WORDS,
+    QUALITY_FLAG,
+    WORDS_PER_CLOCK,
+    Batch,
+    Observed,
+    patience,
+    response_words,
+)
 from sim.rtl.image import IMAGE_FILE
 
 WAVE_FILE = "dump.vcd"
@@ -22,7 +30,9 @@ WAVE_FILE = "dump.vcd"
 class AmaranthSession:
     """Serves plain traces only: no writes, idle clocks, back-pressure or second reset."""
 
-    def __init__(self, config: Config, extent: tuple[int, int, int], folder: Path, waves: bool = False) -> None:
+    def __init__(
+        self, config: Config, extent: tuple[int, int, int], folder: Path, waves: bool = False
+    ) -> None:
         self._config, self._extent, self._core = config, extent, Voxmem(config)
         shape = (-1, config.chips, config.part.columns)
         self._pages = np.memmap(folder / IMAGE_FILE, ">u2", "r").reshape(shape)
@@ -55,7 +65,9 @@ class AmaranthSession:
         pins = {name: context.get(getattr(self._core.sdram, name)) for name in PIN_WORDS}
         data = 0
         for chip in range(self._config.chips):
-            command = sum((pins[name] >> chip & 1) << bit for bit, name in enumerate(("we_n", "cas_n", "ras_n")))
+            command = sum(
+                (pins[name] >> chip & 1) << bit for bit, name in enumerate(("we_n", "cas_n", "ras_n"))
+            )
             bank, address = pins["ba"] >> 2 * chip & 3, pins["a"] >> 13 * chip & 0x1FFF
             if command == ACTIVATE:
                 self._open_pages[chip, bank] = address * self._config.part.banks + bank

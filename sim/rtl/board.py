@@ -64,7 +64,7 @@ def open_board(
 ) -> Iterator[Board]:
     """Build if need be, and start the simulator.
 
-    waves: where to keep a waveform; the suffix becomes that of the simulator's format.
+    waves: where to keep a waveform, in the format that `wave_suffix` names.
     design: Verilog to run in place of the generated `voxmem`.
     """
     config.check_extent(extent)
@@ -88,5 +88,5 @@ def open_board(
             session.close()
         if waves is not None:
             [dump] = folder.glob("dump.*")
-            with atomic_path(waves.with_suffix(dump.suffix)) as scratch:
+            with atomic_path(waves) as scratch:
                 shutil.move(dump, scratch)

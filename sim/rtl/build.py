@@ -94,7 +94,9 @@ def build(
                     log_file=folder / "build.log",
                 )
             except RuntimeError as error:
-                raise ToolError(f"{engine} could not build the design:\n{log_tail(folder / 'build.log')}") from error
+                raise ToolError(
+                    f"{engine} could not build the design:\n{log_tail(folder / 'build.log')}"
+                ) from error
             for leftover in (*folder.glob("*.gch"), *folder.glob("*.[oa]"), *folder.glob("Vtop*.cpp")):
                 leftover.unlink()
             (folder / "complete").touch()

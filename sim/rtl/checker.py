@@ -91,7 +91,9 @@ class PinChecker:
             power_up_refreshes=part.power_up_refreshes,
             t_ras_max=math.floor(in_clocks(part.t_ras_max, clock_mhz)),
             refresh_window=math.floor(in_clocks(part.refresh_window_ms * 1e6, clock_mhz)),
-            latencies=sum(1 << cl for cl, period in part.shortest_clock.items() if in_clocks(period, clock_mhz) <= 1),
+            latencies=sum(
+                1 << cl for cl, period in part.shortest_clock.items() if in_clocks(period, clock_mhz) <= 1
+            ),
         )
         self._state = State(
             last=np.full((chips, NOP, ANY_BANK + 1), LONG_AGO),
@@ -117,7 +119,11 @@ class PinChecker:
             _check_held(self._limits, state, self.clocks, chip, state.chips[chip, OPEN_BANKS])
             if self.clocks > state.deadlines[chip, state.chips[chip, ROW_TO_REFRESH]]:
                 _flag(state.broken, LATE, self.clocks, chip)
-        return [Violation(name, *row) for name, row in zip(self._names, state.broken.tolist(), strict=True) if row[0]]
+        return [
+            Violation(name, *row)
+            for name, row in zip(self._names, state.broken.tolist(), strict=True)
+            if row[0]
+        ]
 
 
 @njit(cache=True, nogil=True)
@@ -135,7 +141,9 @@ def _check_held(limits: Limits, state: State, clock: int, chip: int, banks: int)
 
 
 @njit(cache=True, nogil=True)
-def _check_state(limits: Limits, state: State, clock: int, chip: int, command: int, banks: int, address: int) -> None:
+def _check_state(
+    limits: Limits, state: State, clock: int, chip: int, command: int, banks: int, address: int
+) -> None:
     """The rules of a command other than READ and WRITE that are not a gap after an earlier one."""
     own, deadlines, broken = state.chips[chip], state.deadlines[chip], state.broken
     if clock < limits.power_up:
@@ -166,16 +174,26 @@ def _check_state(limits: Limits, state: State, clock: int, chip: int, command: i
             _flag(broken, BAD_MODE, clock, chip)
         if not own[CAS_LATENCY]:
             for row in range(len(deadlines)):
-                deadlines[row] = clock + limits.refresh_window * min(row + 2, len(deadlines)) // len(deadlines)
+                deadlines[row] = clock + limits.refresh_window * min(row + 2, len(deadlines)) // len(
+                    deadlines
+                )
         own[CAS_LATENCY] = max(address >> 4 & 7, 1)
 
 
 @njit(cache=True, nogil=True)
-def _check(limits: Limits, gaps: Integers, first_gap: Integers, state: State, start: int, pins: Integers) -> None:
+def _check(
+    limits: Limits, gaps: Integers, first_gap: Integers, state: State, start: int, pins: Integers
+) -> None:
     last, chips, broken = state.last, state.chips, state.broken
     present = -1 if len(chips) == 64 else (1 << len(chips)) - 1
     for row in range(len(pins)):
-        clock, ras, cas, we, driving = start + row, pins[row, RAS_N], pins[row, CAS_N], pins[row, WE_N], pins[row, DQ_OE]
+        clock, ras, cas, we, driving = (
+            start + row,
+            pins[row, RAS_N],
+            pins[row, CAS_N],
+            pins[row, WE_N],
+            pins[row, DQ_OE],
+        )
         if clock >= limits.power_up and present & ~pins[row, CKE]:
             _flag(broken, UNSUPPORTED, clock, trailing_zeros(~pins[row, CKE]))
 

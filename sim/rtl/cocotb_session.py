@@ -9,13 +9,11 @@ import numpy as np
 from cocotb_tools.runner import get_runner
 
 from hdl.config import Config
-from sim.engines import Engine
+from sim.engines import Engine, wave_suffix
 from sim.errors import ToolError
 from sim.rtl import feeder
 from sim.rtl.batches import RESET_CLOCKS, STATUS, WORDS_PER_CLOCK, Batch, Observed, patience, response_words
 from sim.rtl.build import build, log_tail
-
-WAVE_FILES = {Engine.VERILATOR: "dump.vcd", Engine.ICARUS: "dump.fst"}
 
 
 class CocotbSession:
@@ -31,7 +29,10 @@ class CocotbSession:
         design: str | None = None,
     ) -> None:
         self._config, self._engine, self._folder = config, engine, folder
-        self._constants = {"extent": extent[0] | extent[1] << 16 | extent[2] << 32, "patience": patience(config)}
+        self._constants = {
+            "extent": extent[0] | extent[1] << 16 | extent[2] << 32,
+            "patience": patience(config),
+        }
         self._submitted = self._collected = 0
         built = build(config, engine, waves=waves, design=design)
         with Listener(str(folder / feeder.SOCKET), "AF_UNIX") as listener:
@@ -50,7 +51,7 @@ class CocotbSession:
                 test_dir=self._folder,
                 # Without -n, Ctrl-C leaves Icarus waiting at a prompt.
                 test_args=["-n"] if self._engine == Engine.ICARUS else [],
-                plusargs=[f"+dumpfile_path={WAVE_FILES[self._engine]}"],
+                plusargs=[f"+dumpfile_path=dump{wave_suffix(self._engine)}"],
                 waves=waves,
                 log_file=self._folder / "simulator.log",
             )
@@ -78,7 +79,9 @@ class CocotbSession:
             status = self._simulator.recv()
         except (EOFError, ConnectionError):
             self._thread.join()
-            raise ToolError(f"{self._engine} stopped early:\n{log_tail(self._folder / 'simulator.log')}") from None
+            raise ToolError(
+                f"{self._engine} stopped early:\n{log_tail(self._folder / 'simulator.log')}"
+            ) from None
         self._collected += 1
         stimulus, responses, pins = (
             self._folder / f"{name}{self._collected}.bin" for name in ("stimulus", "responses", "pins")

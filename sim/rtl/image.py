@@ -24,7 +24,9 @@ class SdramImage:
     def __init__(self, config: Config, extent: tuple[int, int, int], voxels: Voxels, folder: Path) -> None:
         self._layout, self._extent, self._voxels = config.addressing, extent, voxels
         self._page = np.zeros((config.chips, config.part.columns), np.uint16)
-        self._loaded = np.zeros([-(-side // step) for side, step in zip(extent, self._layout.brick, strict=True)], bool)
+        self._loaded = np.zeros(
+            [-(-side // step) for side, step in zip(extent, self._layout.brick, strict=True)], bool
+        )
         self._path = folder / IMAGE_FILE
         with self._path.open("wb") as file:
             file.truncate(config.part.banks * config.part.rows * self._page.nbytes)
@@ -64,4 +66,6 @@ def _fill_page(
         for y in range(low[1], high[1]):
             for x in range(low[0], high[0]):
                 key = keys[0, x] ^ keys[1, y] ^ keys[2, z]
-                page[key & ((1 << CHIP_BITS) - 1), key >> CHIP_BITS & (page.shape[1] - 1)] = voxel_at(voxels, x, y, z)
+                page[key & ((1 << CHIP_BITS) - 1), key >> CHIP_BITS & (page.shape[1] - 1)] = voxel_at(
+                    voxels, x, y, z
+                )

@@ -13,10 +13,16 @@ from sim.rtl.board import open_board
 
 
 class RtlPrefix:
-    """Runs the first `drive.limit` requests on a board and on a model of its own; the rest read the volume."""
+    """Runs the first `drive.limit` requests on a board and a model of its own; the rest read the volume."""
 
     def __init__(
-        self, stack: ExitStack, config: Config, drive: Drive, extent: tuple[int, int, int], voxels: Voxels, mode: Mode
+        self,
+        stack: ExitStack,
+        config: Config,
+        drive: Drive,
+        extent: tuple[int, int, int],
+        voxels: Voxels,
+        mode: Mode,
     ) -> None:
         board = stack.enter_context(open_board(config, drive.engine, extent, voxels, waves=drive.waves))
         self.bench = TraceBench(board, voxels, extent, mode)
@@ -25,7 +31,9 @@ class RtlPrefix:
         self._voxels, self._extent, self._mode = voxels, extent, mode
 
     def feed(self, requests: Requests) -> list[Voxels]:
-        head, rest = requests.split(len(requests) if self._limit is None else self._limit - self.bench.requests)
+        head, rest = requests.split(
+            len(requests) if self._limit is None else self._limit - self.bench.requests
+        )
         self.model.feed(head)
         returned = self.bench.feed(head)
         if len(rest):

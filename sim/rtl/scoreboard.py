@@ -29,7 +29,11 @@ def returned_voxels(responses: NDArray[np.uint16], requests: Requests, mode: Mod
 def wrong_echoes(responses: NDArray[np.uint16], requests: Requests) -> int:
     if responses.shape[1] < WINDOW_WORDS:
         return 0
-    sent = np.hstack([requests.points, requests.lanes.view(np.uint16)]) if len(requests.lanes) else requests.points
+    sent = (
+        np.hstack([requests.points, requests.lanes.view(np.uint16)])
+        if len(requests.lanes)
+        else requests.points
+    )
     return int((responses[:, WINDOW_WORDS : WINDOW_WORDS + sent.shape[1]] != sent).any(axis=1).sum())
 
 
@@ -54,6 +58,8 @@ class Scoreboard:
             answers, responses = responses[: len(answered)], responses[len(answered) :]
             returned.append(returned_voxels(answers, answered, self._mode))
             expected = expected_voxels(self._voxels, self._extent, answered.samples, self._mode)
-            self.mismatches += int(np.count_nonzero(returned[-1] != expected)) + wrong_echoes(answers, answered)
+            self.mismatches += int(np.count_nonzero(returned[-1] != expected)) + wrong_echoes(
+                answers, answered
+            )
         self.mismatches += len(responses)
         return returned
