@@ -44,6 +44,8 @@ class Part:
     power_up_refreshes: int = 8
 
     def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name.strip():
+            raise ConfigError(f"a part's name must be text, not {self.name!r}")
         for field in fields(self)[1:]:
             value = getattr(self, field.name)
             if value is None and field.name.startswith("t_ck"):
@@ -63,6 +65,7 @@ class Part:
         return {latency: period for latency, period in ((2, self.t_ck_cl2), (3, self.t_ck_cl3)) if period}
 
 
+# docs/verilog.md names the source of each preset's figures.
 # Micron MT48LC16M16A2, grade -75.
 MT48LC16M16 = Part(
     name="mt48lc16m16",
@@ -88,4 +91,72 @@ PAPER_2MX8 = replace(
     MT48LC16M16, name="paper-2mx8", banks=1, rows=2048, columns=1024, refreshes=2048, refresh_window_ms=32
 )
 
-PRESETS = {part.name: part for part in (MT48LC16M16, PAPER_2MX8)}
+# Micron's 512 Mbit part in the same grade.
+MT48LC32M16 = replace(MT48LC16M16, name="mt48lc32m16", columns=1024)
+
+# Alliance AS4C16M16SA, grade -6.
+AS4C16M16SA = Part(
+    name="as4c16m16sa-6",
+    banks=4,
+    rows=8192,
+    columns=512,
+    t_ck_cl2=10,
+    t_ck_cl3=6,
+    t_rcd=18,
+    t_rp=18,
+    t_rc=60,
+    t_rrd=12,
+    t_wr=12,
+    t_rfc=60,
+    t_ras=42,
+    t_ras_max=120_000,
+    refreshes=8192,
+    refresh_window_ms=64,
+)
+
+# Winbond W9825G6JH, grade -6. Its tRRD and tWR are two clocks, here of the shortest period.
+# The controller never activates in consecutive clocks, so tRRD holds at slower ones too.
+W9825G6JH = Part(
+    name="w9825g6jh-6",
+    banks=4,
+    rows=8192,
+    columns=512,
+    t_ck_cl2=7.5,
+    t_ck_cl3=6,
+    t_rcd=15,
+    t_rp=15,
+    t_rc=60,
+    t_rrd=12,
+    t_wr=12,
+    t_wr_clocks=2,
+    t_rfc=60,
+    t_ras=42,
+    t_ras_max=100_000,
+    refreshes=8192,
+    refresh_window_ms=64,
+)
+
+# Winbond W9816G6JH, grade -7: 16 Mbit in two banks. Its tWR is two clocks.
+W9816G6JH = Part(
+    name="w9816g6jh-7",
+    banks=2,
+    rows=2048,
+    columns=256,
+    t_ck_cl2=10,
+    t_ck_cl3=7,
+    t_rcd=20,
+    t_rp=18,
+    t_rc=65,
+    t_rrd=14,
+    t_wr=14,
+    t_wr_clocks=2,
+    t_rfc=65,
+    t_ras=45,
+    t_ras_max=100_000,
+    refreshes=2048,
+    refresh_window_ms=32,
+)
+
+PRESETS = {
+    part.name: part for part in (MT48LC16M16, MT48LC32M16, AS4C16M16SA, W9825G6JH, W9816G6JH, PAPER_2MX8)
+}
