@@ -45,7 +45,7 @@ def blend_diverging(first: Colour, second: Colour, share: float) -> Colour:
     """Moreland's diverging maps: polar Lab, passing through white between distinct hues."""
     start, end = _to_polar(first), _to_polar(second)
     if min(start[1], end[1]) > GREY and abs(math.remainder(start[2] - end[2], math.tau)) > 0.33 * math.pi:
-        white = np.array([max(start[0], end[0], 88), 0, 0])
+        white = np.array([max(start[0], end[0], 88.0), 0.0, 0.0])
         start, end, share = (start, white, 2 * share) if share < 0.5 else (white, end, 2 * share - 1)
     for grey, vivid in ((start, end), (end, start)):
         if grey[1] < GREY < vivid[1]:

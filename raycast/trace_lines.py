@@ -20,7 +20,7 @@ def format_lines(points: Points) -> Bytes:
     for row in range(len(points)):
         for axis in range(3):
             value = np.uint32(points[row, axis])
-            digits = 1 + (value > 9) + (value > 99) + (value > 999) + (value > 9999)
+            digits = int(1 + (value > 9) + (value > 99) + (value > 999) + (value > 9999))
             for place in range(digits - 1, -1, -1):
                 text[end + place] = ZERO + value % np.uint32(10)
                 value //= np.uint32(10)
@@ -50,7 +50,8 @@ def parse_lines(
         at, words, separator = start, 0, 0
         while text[at] == SPACE:
             at += 1
-        while text[at] != NEWLINE and (words or text[at] != HASH):
+        comment = text[at] == HASH and text[at + 1] == SPACE
+        while text[at] != NEWLINE and not comment:
             if words == width:
                 return start, count, lines
             quoted = text[at] == QUOTE

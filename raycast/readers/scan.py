@@ -68,7 +68,7 @@ def by(numbers: Sequence[float]) -> str:
     return "x".join(f"{number:.6g}" if isinstance(number, float) else str(number) for number in numbers)
 
 
-def check_grid(shape: Sequence[int], dtype: DTypeLike) -> None:
+def check_grid(shape: Sequence[int], dtype: DTypeLike | None) -> None:
     """Refuse, from the header alone, what is not a scalar volume of a size that can be held."""
     if any(side < 1 for side in shape):
         raise InputError(f"its size is {by(shape)}, which holds no voxels")

@@ -11,6 +11,8 @@ from typing import TextIO
 from raycast.errors import InputError
 
 NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?%?|nan|inf|infinity)", re.IGNORECASE)
+# From a # that is not a spreadsheet's error value, such as #N/A or #DIV/0!, to the end of the line.
+COMMENT = re.compile(r'"?#(?!(N/A|NV|[A-Z/0]+[!?])"?([,;\t]|\s+[-\d]|$)).*')
 # One thousand and something, or a number with three decimals: only the rest of the table can tell.
 GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 
@@ -31,7 +33,7 @@ def is_text(path: Path) -> bool:
 
 def split_cells(line: str, width: int) -> list[str]:
     """The cells of a line that should have `width` of them, without its comment; none if all are empty."""
-    line = re.sub(r'(^\s*"?|\s)#(?![A-Z]).*|(?<=\d)#.*|^\s*#.*', "", line.rstrip("\n"))
+    line = COMMENT.sub("", line.rstrip("\n"))
     line = line.replace("\N{MINUS SIGN}", "-").replace("\N{ZERO WIDTH NO-BREAK SPACE}", "")
     for separator in ";|\t,":
         if separator in line:

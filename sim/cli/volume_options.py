@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from raycast.errors import InputError
+from raycast.mesh.files import is_mesh, read_mesh
 from sim.cli.output import notes
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class FileOptions:
 
     def selection(self) -> dict[str, Any]:
         """The options given, as keywords for `read_volume`."""
-        given = {field.name: getattr(self, field.name) for field in fields(FileOptions)}
+        given = {option.name: getattr(self, option.name) for option in fields(FileOptions)}
         if self.shape is not None:
             given["shape"] = parse_triple("--shape", self.shape, int)
         if self.spacing is not None:
@@ -68,6 +69,7 @@ class VolumeOptions(FileOptions):
         typer.Argument(metavar="[VOLUME]", help="A scan's file or folder. Without it, a vessel phantom."),
     ] = None
     phantom: Annotated[int | None, _option("N", f"The phantom's side (default {DEFAULT_PHANTOM}).")] = None
+    field: Annotated[str | None, _option("NAME", "A mesh's scalar field.")] = None
     tf: Annotated[str | None, _option("NAME|FILE", TF_HELP)] = None
 
     @property
@@ -75,10 +77,16 @@ class VolumeOptions(FileOptions):
         return self.path.resolve().name if self.path else f"vessel phantom {self._side}"
 
     @property
+    def is_mesh(self) -> bool:
+        """Options that describe a volume's file settle it for a name, such as .bin, that could be either."""
+        return self.path is not None and not self.selection() and is_mesh(self.path)
+
+    @property
     def _side(self) -> int:
         return DEFAULT_PHANTOM if self.phantom is None else self.phantom
 
     def load(self) -> tuple["Volume", "TransferFunction"]:
+        """A mesh is resampled to a grid."""
         from raycast.transfer_files import choose_transfer
 
         volume = self._read(self.path) if self.path else self._make_phantom()
@@ -92,11 +100,20 @@ class VolumeOptions(FileOptions):
 
         if self.phantom is not None:
             raise InputError(f"give either a volume ({path}) or --phantom, not both")
-        return read_volume(path, **self.selection())
+        if self.is_mesh:
+            from raycast.mesh.resample import resample
+
+            return resample(read_mesh(path), self.field)
+        selection = self.selection()
+        if self.field is not None:
+            if path.suffix.lower() not in (".vtk", ".vti", ".npz"):
+                raise InputError(f"--field is for meshes and VTK files, but {path} is neither")
+            selection.setdefault("array", self.field)
+        return read_volume(path, **selection)
 
     def _make_phantom(self) -> "Volume":
         from raycast.phantom import vessel_phantom
 
-        for name in self.selection():
+        for name in [*self.selection(), *(["field"] if self.field else [])]:
             raise InputError(f"--{name.replace('_', '-')} describes a file, but no volume was given")
         return vessel_phantom(self._side)

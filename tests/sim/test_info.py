@@ -31,6 +31,7 @@ def test_a_mesh(tmp_path):
     facts = voxmem("info", tmp_path / "m.off", "--json").json
     assert (facts["kind"], facts["vertices"], facts["tetrahedra"]) == ("mesh", 4, 1)
     assert "tetrahedra" in voxmem("info", tmp_path / "m.off").stdout
+    assert VolumeOptions(path=tmp_path / "m.off").load()[0].has_blanks
 
 
 @pytest.mark.parametrize(
