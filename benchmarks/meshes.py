@@ -38,7 +38,9 @@ def vtk_renderer(ours: MeshRenderer, size: int) -> Callable[[View], np.ndarray]:
     mesh = ours.mesh
     grid, points, cells = vtk.vtkUnstructuredGrid(), vtk.vtkPoints(), vtk.vtkCellArray()
     points.SetData(numpy_support.numpy_to_vtk(mesh.points.astype(np.float32), deep=True))
-    cells.SetData(4, numpy_support.numpy_to_vtkIdTypeArray(mesh.cells[:, :4].astype(np.int64).ravel(), deep=True))
+    cells.SetData(
+        4, numpy_support.numpy_to_vtkIdTypeArray(mesh.cells[:, :4].astype(np.int64).ravel(), deep=True)
+    )
     grid.SetPoints(points)
     grid.SetCells(vtk.VTK_TETRA, cells)
     grid.GetPointData().SetScalars(numpy_support.numpy_to_vtk(mesh.scalar.values, deep=True))
@@ -84,8 +86,12 @@ def frames(path: str, sizes: list[int]) -> None:
         views = [View(size, *direction) for direction in DIRECTIONS]
         theirs = vtk_renderer(ours, size)
         difference = np.abs(theirs(views[0]) - ours.render(views[0])[..., :3]).mean()
-        mine, peer = np.mean([[cpu_seconds(job, view) for job in (ours.render, theirs)] for view in views], axis=0)
-        print(f"{size}: ours {mine:.3f} s, VTK {peer:.3f} s, {peer / mine:.1f}x; pictures differ by {difference:.4f}")
+        mine, peer = np.mean(
+            [[cpu_seconds(job, view) for job in (ours.render, theirs)] for view in views], axis=0
+        )
+        print(
+            f"{size}: ours {mine:.3f} s, VTK {peer:.3f} s, {peer / mine:.1f}x; pictures differ by {difference:.4f}"
+        )
 
 
 def preparation() -> None:
@@ -101,7 +107,9 @@ def preparation() -> None:
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         if side > 4:  # the first only loads the compiled code
-            print(f"{cells:,} cells: prepared in {seconds:.2f} s; {peak / cells:.0f} bytes a cell while rendering")
+            print(
+                f"{cells:,} cells: prepared in {seconds:.2f} s; {peak / cells:.0f} bytes a cell while rendering"
+            )
 
 
 if __name__ == "__main__":

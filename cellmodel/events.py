@@ -17,7 +17,7 @@ Integers = NDArray[np.int64]
 # Rows of `work`, which has a column for each task.
 CYCLES, PREPARE, READ_COMMANDS, READ_LINES, WRITE_COMMANDS, WRITE_LINES, FETCH_STALL, FETCH_LINES = range(8)
 # Columns of `times`, which has a row for each task.
-READY, ISSUED, LOADED, STARTED, ENDED, FINISHED = range(6)
+READY, ISSUED, LOADED, STARTED, ENDED, WRITTEN, FINISHED = range(7)
 
 RULES = np.dtype(
     [(name, np.int64) for name in ("spes", "pipelined", "list_length", "lists_ahead", "barrier")]
@@ -151,6 +151,7 @@ def run_events(
             if not rules.pipelined:
                 worker.stall += worker.written - worker.clock
                 worker.clock = worker.written
+            times[task, WRITTEN] = worker.written
             done = times[task, FINISHED] = worker.written + (rules.mailbox if index != ppe else 0.0)
             shared.finished = max(shared.finished, done)
             finished += 1
@@ -170,9 +171,9 @@ def run_events(
         idle_until = np.inf
         if may_read and worker.listed == 0:
             queue = index
-            if index != ppe and heads[anywhere] >= 0:
-                if heads[index] < 0 or times[heads[anywhere], READY] < times[heads[index], READY]:
-                    queue = anywhere
+            own, common = heads[index], heads[anywhere]
+            if index != ppe and common >= 0 and (own < 0 or times[common, READY] < times[own, READY]):
+                queue = anywhere
             task = worker.next = heads[queue]
             cost = ready = 0.0
             while task >= 0 and worker.listed < (rules.list_length if index != ppe else 1):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from cellmodel.costs import MachineCosts
 from cellmodel.errors import LocalStoreOverflow, MachineError
+from raycast.settings import MAX_SPES
 
-MAX_SPES = 8
 LOCAL_STORE_BYTES = 256 * 1024
 INBOUND_MAILBOX_ENTRIES = 4
 
@@ -82,13 +82,14 @@ class Program:
         if any(size < 0 for size in self.resident.values()):
             raise MachineError(f"a size in local store cannot be negative: {dict(self.resident)}")
 
-    def local_store_bytes(self, read_bytes: int, write_bytes: int) -> int:
+    def local_store_bytes(self, read_bytes: int, write_bytes: int, scratch_bytes: int = 0) -> int:
         """The local store in use with buffers for such reads and writes. Overflow is an error."""
         copies = 2 if self.pipelined else 1
         parts = {
             **self.resident,
             "read buffers": copies * read_bytes,
             "write buffers": copies * write_bytes,
+            "a task's own buffers": scratch_bytes,
             "tile cache": self.cache.local_bytes if self.cache else 0,
         }
         total = sum(parts.values())

@@ -25,6 +25,7 @@ class Tasks:
     read, write: DMA before and after the run.
     fetch: DMA during the run, one command after another; `overlap` of the task's cycles go on meanwhile.
     prepare: cycles that the PPE spends on a task before sending it.
+    scratch_bytes: the most local store that any one task takes for itself.
     place: ANY_SPE, PPE, or an SPE's number.
     phase: tasks with equal neighbouring values form a phase, and phases follow each other (see Program.barrier).
     after: rows (task, a task that it waits for), as indices into this batch.
@@ -39,6 +40,7 @@ class Tasks:
     fetch: Traffic = field(default_factory=Traffic)
     overlap: ArrayLike = 0.0
     prepare: ArrayLike = 0.0
+    scratch_bytes: int = 0
     place: ArrayLike = ANY_SPE
     phase: ArrayLike | None = None
     after: ArrayLike = ()
@@ -79,7 +81,7 @@ class Scheduler:
         rules["mailbox"] = costs.mailbox_latency.value * clock
         rules["setup"], rules["dispatch"] = costs.dma_setup.value, costs.dispatch.value
         rules["lookup"], rules["miss"] = cache.lookup_cycles, cache.miss_cycles
-        rules["miss_stall"], rules["miss_lines"] = self._round_trips(self._miss), self._miss.lines
+        rules["miss_stall"], rules["miss_lines"] = self.round_trips(self._miss), self._miss.lines
 
     def run(self, tasks: Tasks) -> Schedule:
         count = len(np.atleast_1d(tasks.cycles))
@@ -97,7 +99,7 @@ class Scheduler:
         after = np.asarray(tasks.after, np.int64).reshape(-1, 2)
         tile_starts, tiles = self._tiles(tasks, count)
 
-        times = np.zeros((count, 6))
+        times = np.zeros((count, events.FINISHED + 1))
         worker_of, order, link = np.empty((3, count), np.int64)
         heads, tails = np.full((2, spes + 2), -1, np.int64)
         wake = np.full(spes + 1, np.inf)
@@ -106,7 +108,8 @@ class Scheduler:
             tile_starts, tiles, self._cache, times, worker_of, order, link, heads, tails, wake,
         )  # fmt: skip
         if ran < count:
-            raise _deadlock(after, tasks.name)
+            running_order(count, after.tolist(), tasks.name)
+            raise DependencyCycle("dependency cycle: a task waits for a later phase, which waits for it")
 
         if len(tiles):
             self._uses += int((np.diff(tile_starts) * on_spe).sum())
@@ -138,7 +141,7 @@ class Scheduler:
             timeline=tuple(self._timeline),
         )
 
-    def _round_trips(self, traffic: Traffic) -> NDArray[np.float64]:
+    def round_trips(self, traffic: Traffic) -> NDArray[np.float64]:
         """Cycles for commands that each wait for the one before."""
         rules = self._rules[0]
         return traffic.commands * (rules["setup"] + rules["latency"]) + traffic.lines * rules["memory_line"]
@@ -151,7 +154,7 @@ class Scheduler:
             raise MachineError("a task's cycles must be finite and not negative")
         work[events.READ_COMMANDS], work[events.READ_LINES] = tasks.read.commands, tasks.read.lines
         work[events.WRITE_COMMANDS], work[events.WRITE_LINES] = tasks.write.commands, tasks.write.lines
-        work[events.FETCH_STALL] = np.maximum(self._round_trips(tasks.fetch) - np.asarray(tasks.overlap), 0)
+        work[events.FETCH_STALL] = np.maximum(self.round_trips(tasks.fetch) - np.asarray(tasks.overlap), 0)
         work[events.FETCH_LINES] = tasks.fetch.lines
         everywhere = on_spe.all()
         if not everywhere:  # the PPE reaches memory without DMA
@@ -165,7 +168,8 @@ class Scheduler:
 
         self._read_bytes = int(by_task(tasks.read.bytes).max(initial=self._read_bytes))
         self._write_bytes = int(by_task(tasks.write.bytes).max(initial=self._write_bytes))
-        self._local_bytes = self.program.local_store_bytes(self._read_bytes, self._write_bytes)
+        in_use = self.program.local_store_bytes(self._read_bytes, self._write_bytes, tasks.scratch_bytes)
+        self._local_bytes = max(self._local_bytes, in_use)
         for traffic in (tasks.read, tasks.write, tasks.fetch):
             self._transfers += int(by_task(traffic.transfers).sum())
             self._bytes += int(by_task(traffic.bytes).sum())
@@ -193,13 +197,13 @@ def _followers(after: NDArray[np.int64], count: int) -> tuple[np.ndarray, np.nda
     return np.bincount(after[:, 0], minlength=count), starts, after[np.argsort(after[:, 1], kind="stable"), 0]
 
 
-def _deadlock(after: NDArray[np.int64], name: str | Sequence[str]) -> DependencyCycle:
-    sorter: graphlib.TopologicalSorter[int] = graphlib.TopologicalSorter()
-    for task, earlier in after.tolist():
+def running_order(count: int, after: Sequence[Sequence[int]], name: str | Sequence[str]) -> list[int]:
+    """The tasks, each after all that it waits for. A cycle is an error that names its tasks."""
+    sorter: graphlib.TopologicalSorter[int] = graphlib.TopologicalSorter(dict.fromkeys(range(count), ()))
+    for task, earlier in after:
         sorter.add(task, earlier)
     try:
-        sorter.prepare()
+        return list(sorter.static_order())
     except graphlib.CycleError as error:
         names = (f"{name} {task}" if isinstance(name, str) else name[task] for task in error.args[1][::-1])
-        return DependencyCycle("dependency cycle: " + " waits for ".join(names))
-    return DependencyCycle("dependency cycle: a task waits for one in a later phase, which waits for it")
+        raise DependencyCycle("dependency cycle: " + " waits for ".join(names)) from None

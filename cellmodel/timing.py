@@ -1,7 +1,7 @@
 """What the task manager reports. Every time is modelled, in seconds from the start of the run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ class Schedule:
     """Where and when each task of a batch ran.
 
     place: the SPE's number, or PPE. order: the tasks in the order in which their reads were issued.
-    issued, loaded: the read. started, ended: the run. finished: written back, and the PPE told.
+    issued, loaded: the read. started, ended: the run. written: the write. finished: the PPE knows.
     """
 
     name: str | Sequence[str]
@@ -22,11 +22,12 @@ class Schedule:
     loaded: NDArray[np.float64]
     started: NDArray[np.float64]
     ended: NDArray[np.float64]
+    written: NDArray[np.float64]
     finished: NDArray[np.float64]
 
     def first(self, count: int) -> "Schedule":
         """A copy that holds only the first `count` tasks."""
-        times = (self.issued, self.loaded, self.started, self.ended, self.finished)
+        times = (self.issued, self.loaded, self.started, self.ended, self.written, self.finished)
         order = self.order[self.order < count]
         return Schedule(self.name, self.place[:count].copy(), order, *(each[:count].copy() for each in times))
 
@@ -56,6 +57,22 @@ class Timing:
     def cache_hit_rate(self) -> float | None:
         uses = self.cache_hits + self.cache_misses
         return self.cache_hits / uses if uses else None
+
+    def then(self, later: "Timing") -> "Timing":
+        """The totals of this run followed by another. The timeline stays this one's."""
+        seconds = self.seconds + later.seconds
+        counts = ("dma_transfers", "dma_bytes", "tasks", "cache_hits", "cache_misses")
+        fractions = ("stall_fraction", "dma_stall_fraction", "ppe_busy_fraction")
+        return replace(
+            self,
+            seconds=seconds,
+            local_store_peak_bytes=max(self.local_store_peak_bytes, later.local_store_peak_bytes),
+            **{name: getattr(self, name) + getattr(later, name) for name in counts},
+            **{
+                name: sum(getattr(run, name) * run.seconds for run in (self, later)) / (seconds or 1)
+                for name in fractions
+            },
+        )
 
     def summary(self) -> dict[str, float | None]:
         """Everything but the timeline, ready for JSON."""

@@ -82,7 +82,7 @@ def _grid_of(path: Path) -> Path:
         if grid is None:
             raise InputError(f"a PLOT3D Q file needs its grid, {path.stem}.xyz, beside it")
         return grid
-    return path.stem.lower().endswith("q") and beside(path, [f"{path.stem[:-1]}xyz{path.suffix}"]) or path
+    return (path.stem.lower().endswith("q") and beside(path, [f"{path.stem[:-1]}xyz{path.suffix}"])) or path
 
 
 def _content(path: Path) -> tuple[bytes, bool]:

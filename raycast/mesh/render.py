@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 import numba
 import numpy as np
@@ -9,20 +10,18 @@ from numpy.typing import NDArray
 
 from raycast.camera import Camera, opacity_unit
 from raycast.errors import InputError
+from raycast.mesh.cells import CellMesh, prepare
+from raycast.mesh.files import read_mesh
 from raycast.mesh.hits import CELLS, NEXT, Frame, find_hits
-from raycast.mesh.walk import walk_rays
-from raycast.mesh.cells import CellMesh
 from raycast.mesh.optics import Optics
+from raycast.mesh.transfer import default_transfer, field_transfer
+from raycast.mesh.walk import walk_rays
 from raycast.settings import Sampling, View
 from raycast.transfer import TransferFunction
 
 # With skipping, a ray ends once less than this share of light gets through.
 CUTOFF = 1 / 2048
 BANDS = 32
-# Blue through green and yellow to red, from the lowest value to the highest.
-PALETTE = np.array(
-    [(0.25, 0.2, 0.9), (0.1, 0.55, 1.0), (0.1, 0.85, 0.75), (0.55, 0.95, 0.25), (1, 0.8, 0.1), (1, 0.2, 0.1)]
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +35,19 @@ class MeshPicture:
     image: NDArray[np.float32]
     segments: NDArray[np.int32]
     frame: Frame
+
+    @property
+    def cells_crossed(self) -> int:
+        return int(self.segments[:, CELLS].sum(dtype=np.int64))
+
+    def paths(self, segments: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Walk some of the segments again. Returns `starts` and `cells`: the i-th crosses cells[starts[i]:starts[i + 1]]."""
+        starts = np.append(0, np.cumsum(segments[:, CELLS], dtype=np.int64))
+        hits = np.column_stack([segments, np.full(len(segments), -1, np.int32)])
+        cells = np.empty(starts[-1], np.int64)
+        first_hits, no_pixels = np.arange(len(hits), dtype=np.int32), np.empty((0, 4), np.float32)
+        walk_rays(self.frame, first_hits, hits, no_pixels, starts, cells)
+        return starts, cells
 
 
 class MeshRenderer:
@@ -59,6 +71,18 @@ class MeshRenderer:
         self._values = self._optics.in_bins(values)
         faces = mesh.external[:, None]
         self._outer_vertices = mesh.cells[faces >> 2, (faces + np.arange(1, 4)) & 3]
+
+    @classmethod
+    def open(
+        cls,
+        path: Path | str,
+        field: str | None = None,
+        tf: str | Path | None = None,
+        sampling: Sampling | None = None,
+    ) -> "MeshRenderer":
+        """Read and prepare a file. `tf` names a preset or a transfer function's file."""
+        mesh = prepare(read_mesh(path), field)
+        return cls(mesh, field_transfer(tf, mesh.scalar.values), sampling)
 
     def render(self, view: View) -> NDArray[np.float32]:
         return self.cast(view, keep_segments=False).image
@@ -130,14 +154,3 @@ def _outlines(frame: Frame, corners: NDArray[np.int32]) -> tuple[NDArray[np.floa
     reach = (np.abs(frame.vertices[:, :3]).max() + frame.size) * (1 + frame.size * frame.spread)
     margins = np.where(bounded, 1e-6 * reach / np.maximum(smallest, 1e-6), frame.size)
     return np.ascontiguousarray(outlines.transpose(1, 0, 2)), margins
-
-
-def default_transfer(values: NDArray[np.float64]) -> TransferFunction:
-    """Colours spread evenly over the values that occur, faint in the middle and denser towards both ends."""
-    shares = np.linspace(0, 1, 21)
-    values = values[np.isfinite(values)]
-    quantiles = np.quantile(values[:: 1 + len(values) // 200_000], shares)
-    knots, repeats = np.unique(quantiles, return_inverse=True)
-    shares = np.bincount(repeats, shares) / np.bincount(repeats)
-    colours = [np.interp(shares, np.linspace(0, 1, len(PALETTE)), channel) for channel in PALETTE.T]
-    return TransferFunction(knots, np.column_stack([*colours, 0.006 + 0.05 * (2 * shares - 1) ** 2]))

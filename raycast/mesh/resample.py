@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from raycast.errors import InputError
 from raycast.mesh.cells import bounds, shown_part
 from raycast.mesh.mesh import Mesh
+from raycast.mesh.transfer import LEVELS, to_levels
 from raycast.volume import Volume
 
 DEFAULT_SIDE = 256
 MAX_SIDE = 1024
-LEVELS = 65534
 # In barycentric coordinates: a voxel on a face belongs to both cells rather than, by rounding, to neither.
 TOLERANCE = 1e-6
 
@@ -31,12 +31,11 @@ def resample(mesh: Mesh, field: str | None = None, side: int = DEFAULT_SIDE) -> 
         raise InputError("there are no volume cells: the mesh is flat")
     steps = np.maximum(np.rint((high - low) / (high - low).max() * (side - 1)), 1).astype(int)
     spacing = (high - low) / steps
-    least = float(scalar.values.min())
-    scale = (float(scalar.values.max()) - least) / LEVELS or 1.0
+    levels, scale, offset = to_levels(scalar.values)
     voxels = np.zeros(steps[::-1] + 1, np.uint16)
     positions = np.ascontiguousarray((points - low) / spacing)
-    _fill(voxels, positions, tetrahedra, (scalar.values - least) / scale + 1, scalar.per_cell)
-    return Volume(voxels, np.diag(spacing), scale, least - scale, has_blanks=True)
+    _fill(voxels, positions, tetrahedra, levels, scalar.per_cell)
+    return Volume(voxels, np.diag(spacing), scale, offset, has_blanks=True)
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
