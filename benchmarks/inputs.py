@@ -27,7 +27,7 @@ def compare(name: str, ours: Callable[[], object], peer_name: str, peer: Callabl
         job()
         seconds.append(time.process_time() - start)
     print(
-        f"{name:28} {seconds[1]:6.2f} s   {peer_name:24} {seconds[2]:6.2f} s   {seconds[2] / seconds[1]:5.1f}x"
+        f"{name:20} {seconds[1]:5.2f} s {peer_name:>24} {seconds[2]:5.2f} s {seconds[2] / seconds[1]:5.1f}x"
     )
 
 

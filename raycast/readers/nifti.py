@@ -1,12 +1,11 @@
 """NIfTI 1 and 2, Analyze and MGH, through nibabel."""
 
 import math
+import sys
 from pathlib import Path
 from typing import Any
 
-import nibabel
 import numpy as np
-from nibabel.openers import ImageOpener
 
 from raycast.readers.scan import (
     MAX_INFLATION,
@@ -23,7 +22,19 @@ from raycast.readers.scan import (
 NON_SCALAR_INTENTS = {*range(1004, 1011), 2003, 2004}
 
 
+def _import_nibabel() -> Any:
+    """Without pydicom, which nibabel wants only for a header extension and which triples its import time."""
+    hidden = sys.modules.setdefault("pydicom", None) is None  # type: ignore[arg-type]
+    try:
+        import nibabel
+    finally:
+        if hidden:
+            del sys.modules["pydicom"]
+    return nibabel
+
+
 def read(path: Path, selection: Selection) -> Scan:
+    nibabel = _import_nibabel()
     image: Any = nibabel.load(path)
     proxy, header = image.dataobj, image.header
     shape = tuple(map(int, proxy.shape[:3]))
@@ -38,7 +49,7 @@ def read(path: Path, selection: Selection) -> Scan:
     inflation = {".gz": MAX_INFLATION, ".mgz": MAX_INFLATION, ".bz2": size * count}
     packed = inflation.get(data_file.suffix.lower())
     check_length(data_file, size * count, 0 if packed else proxy.offset, packed or 1)
-    with ImageOpener(str(data_file)) as stream:
+    with nibabel.openers.ImageOpener(str(data_file)) as stream:
         stream.seek(proxy.offset + size * pick_time(shape, count, selection.time))
         data = stream.read(size)
         # A packed stream's checksum is at its end.

@@ -89,6 +89,14 @@ class VolumeOptions(FileOptions):
         """A mesh is resampled to a grid."""
         from raycast.transfer_files import choose_transfer
 
+        if self.path and self.phantom is not None:
+            raise InputError(f"give either a volume ({self.path}) or --phantom, not both")
+        if self.path and self.is_mesh:
+            from raycast.mesh.resample import resample
+            from raycast.mesh.transfer import field_transfer
+
+            mesh = read_mesh(self.path)
+            return resample(mesh, self.field), field_transfer(self.tf, mesh.scalar(self.field).values)
         volume = self._read(self.path) if self.path else self._make_phantom()
         transfer = choose_transfer(self.tf, volume)
         for note in volume.notes:
@@ -98,12 +106,6 @@ class VolumeOptions(FileOptions):
     def _read(self, path: Path) -> "Volume":
         from raycast.readers.volumes import read_volume
 
-        if self.phantom is not None:
-            raise InputError(f"give either a volume ({path}) or --phantom, not both")
-        if self.is_mesh:
-            from raycast.mesh.resample import resample
-
-            return resample(read_mesh(path), self.field)
         selection = self.selection()
         if self.field is not None:
             if path.suffix.lower() not in (".vtk", ".vti", ".npz"):
