@@ -1,0 +1,29 @@
+"""The papers whose figures we compare. Free of heavy imports, because the command line reads it."""
+
+from dataclasses import replace
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+
+from sim.comparison import Comparison
+from sim.progress import Progress, silent
+from sim.report.folder import staged
+
+
+class Paper(StrEnum):
+    VFRAY = "vfray"
+    CERIUM = "cerium"
+
+
+# Each has a function `reproduce(out, progress, ...)`.
+MODULES = {
+    Paper.VFRAY: "sim.cell.vfray",
+    Paper.CERIUM: "sim.cell.cerium",
+}
+
+
+def reproduce(paper: Paper, out: Path, progress: Progress = silent, **options: object) -> Comparison:
+    """`options` go to the paper's own function. Its plots and tables appear in `out` together, at the end."""
+    with staged(out) as scratch:
+        comparison = import_module(MODULES[paper]).reproduce(scratch, progress, **options)
+    return replace(comparison, files=[out / path.name for path in comparison.files])

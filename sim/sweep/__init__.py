@@ -1,0 +1,1 @@
+"""Views crossed with configurations."""
