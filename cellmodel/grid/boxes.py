@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from raycast.grid.lanes import WIDTH, Lanes, bits, first_of, floats, inlined, ints, kernel, maximum
+from raycast.grid.lanes import WIDTH, Lanes, bits, first_of, floats, inlined, ints, kernel, minimum
 from raycast.grid.packets import Fan, Triple, nearest_inside, pixels_of, position, rays_through
 from raycast.grid.strips import Strips
 from raycast.settings import Casting, Mode
@@ -38,7 +38,7 @@ def plan_boxes(fan: Fan, extent: Whole, mode: Mode, casting: Casting) -> Boxes:
     layers = 3 if quads or mode is Mode.QUALITY else 1
     to_window = np.zeros(3, np.float32)
     if quads:
-        reach = np.abs([fan.stride, fan.origin_right, fan.origin_up]).sum(axis=0) / 2
+        reach = np.abs([fan.stride, fan.right, fan.up]).sum(axis=0) / 2
         to_window[:] = 1 - (0.75 if fan.spread else np.minimum(reach, 1))
 
     # Parallel rays come from an eye at infinity.
@@ -61,20 +61,15 @@ def plan_boxes(fan: Fan, extent: Whole, mode: Mode, casting: Casting) -> Boxes:
 def _slab_ranks(
     cells: int, side: int, layers: int, eye: float
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """For each cell of an axis: when its brick is visited, and when its slab is within that brick's visit."""
+    """For each cell of an axis: when its brick is visited, and when its slab is within that visit."""
     brick, within = np.divmod(np.arange(cells) + (layers + 1) // 2, side)
-    slab = brick * (layers + 1) + np.minimum(within, layers)
-    start = slab[int(np.clip(eye, 0, cells - 1))]
-    # Outwards from the eye: first up the axis, then down it.
-    turn = np.where(slab >= start, slab - start, slab[-1] - slab)
-    group = np.where(slab >= start, brick, -1 - (slab + 1) // (layers + 1))
-    if start == slab[-1]:
-        group[slab == start] = -1 - (start + 1) // (layers + 1)
-    _, by_turn = np.unique(turn, return_index=True)
-    visits = np.cumsum(np.diff(group[by_turn], prepend=group[by_turn[0]]) != 0)
-    parts = np.arange(len(visits)) - np.searchsorted(visits, visits)
-    place = np.searchsorted(turn[by_turn], turn)
-    return visits[place], parts[place]
+    period = layers + 1
+    slab = brick * period + np.minimum(within, layers)
+    # Outwards from the eye, first up the axis and then down it. Either way a visit is a seam, then an interior.
+    downwards = 2 * (brick[-1] + 1) * period + 2 * layers - slab
+    turn = np.where(slab >= slab[int(np.clip(eye, 0, cells - 1))], slab, downwards)
+    visits, parts = (np.unique(digit, return_inverse=True)[1] for digit in np.divmod(turn, period))
+    return visits, parts
 
 
 @kernel
@@ -88,12 +83,12 @@ def split_by_box(fan: Fan, boxes: Boxes, strips: Strips, pieces: Strips, ranks: 
         if boxes.quads:
             origin, stride = rays_through(fan, floats(rows & -2) + 0.5, floats(columns & -2) + 0.5)
             x, y, z = position(origin, stride, floats(step + 0.5))
-            to_window = boxes.to_window
-            first = second = _box_of(fan, boxes, (x + to_window[0], y + to_window[1], z + to_window[2]))
+            window = x + boxes.to_window[0], y + boxes.to_window[1], z + boxes.to_window[2]
+            first = second = _box_of(boxes, nearest_inside(fan, window))
         else:
             origin, stride = rays_through(fan, floats(rows), floats(columns))
-            first = _box_of(fan, boxes, position(origin, stride, floats(step)))
-            second = _box_of(fan, boxes, position(origin, stride, floats(step + 1)))
+            first = _box_of(boxes, position(origin, stride, floats(step)))
+            second = _box_of(boxes, position(origin, stride, floats(step + 1)))
         while mask:
             box = first_of(first, mask) if mask & 0xFFFF else first_of(second, mask >> WIDTH)
             same = (bits(first == box) | bits(second == box) << WIDTH) & mask
@@ -110,11 +105,10 @@ def split_by_box(fan: Fan, boxes: Boxes, strips: Strips, pieces: Strips, ranks: 
 
 
 @inlined
-def _box_of(fan: Fan, boxes: Boxes, point: Lanes) -> Lanes:
-    point = nearest_inside(fan, point)
+def _box_of(boxes: Boxes, point: Lanes) -> Lanes:
     box = ints(0)
     for axis in range(3):
         cell = ints(point[axis])
-        into_brick = (cell + (boxes.layers + 1) // 2) & (boxes.brick[axis] - 1)
-        box = box | (cell - maximum(into_brick - boxes.layers, 0)) << boxes.shift[axis]
+        interior = ((cell + (boxes.layers + 1) // 2) & -boxes.brick[axis]) + boxes.layers // 2
+        box = box | minimum(cell, interior) << boxes.shift[axis]
     return box

@@ -23,7 +23,7 @@ from raycast.grid.strips import Samples, points_of
 from raycast.grid.threads import in_order
 from raycast.settings import Casting, Order, View
 
-CHUNK_SAMPLES = 1 << 20
+CHUNK_SAMPLES = 1 << 17
 # The most samples that a tile could hold, which bounds the host's memory.
 TILE_SAMPLES = {Order.BRICK: 1 << 25, Order.RAY: 1 << 22}
 COSTS = GridCosts()

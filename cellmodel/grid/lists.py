@@ -13,7 +13,7 @@ from raycast.grid.strips import LANE_QUADS, Strips
 Integers = NDArray[np.int64]
 
 # A sort key is, from the top: phase, SPE, and the piece's index, which keeps each ray's pieces in order.
-_INDEX_BITS = 27
+_INDEX_BITS = 26
 _SPE_BITS = 3
 _RAY_MASKS = 0x10001 << np.arange(WIDTH, dtype=np.uint32)
 _QUAD_MASKS = np.array([_RAY_MASKS[quad == LANE_QUADS].sum() for quad in range(4)], np.uint32)

@@ -75,6 +75,13 @@ class _Builder:
         array = self.context.make_array(self.kinds[0])(self.context, self.ir, self.values[0])
         return self.ir.bitcast(self.ir.gep(array.data, [self.number(1)]), pointee.as_pointer())
 
+    def lane_addresses(self, pointee: ir.Type) -> list[ir.Value]:
+        """The same, moved on by each lane of the third argument."""
+        start = self.address(self.context.get_data_type(self.kinds[0].dtype))
+        lanes = (self.ir.extract_element(self.values[2], _I32(lane)) for lane in range(WIDTH))
+        pointer = pointee.as_pointer()
+        return [self.ir.bitcast(self.ir.gep(start, [self.ir.zext(lane, _I64)]), pointer) for lane in lanes]
+
     def call(self, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
         shape = ir.FunctionType(result, [argument.type for argument in arguments])
         return self.ir.call(cgutils.get_or_insert_function(self.ir.module, shape, f"llvm.{name}"), arguments)
@@ -258,9 +265,16 @@ def store_triples(b: _Builder) -> ir.Value:
 @_operation(_held_by)
 def gather(b: _Builder) -> ir.Value:
     """gather(array, at, ints) is the 32 bits that start at element `at + ints`, for each lane."""
-    vector, wide = b.context.get_value_type(b.result), ir.VectorType(_I64, WIDTH)
-    offsets = b.ir.mul(b.ir.sext(b.values[2], wide), b.spread(_I64(b.kinds[0].dtype.bitwidth // 8)))
-    start = b.spread(b.ir.ptrtoint(b.address(_I8), _I64))
-    addresses = b.ir.inttoptr(b.ir.add(start, offsets), ir.VectorType(vector.element.as_pointer(), WIDTH))
-    name = f"masked.gather.v16{vector.element.intrinsic_name}.v16p0"
-    return b.call(name, vector, addresses, _I32(1), b.spread(cgutils.true_bit), vector(None))
+    # Sixteen plain loads are quicker than the gather instruction wherever that is microcoded.
+    vector = b.context.get_value_type(b.result)(ir.Undefined)
+    for lane, address in enumerate(b.lane_addresses(vector.type.element)):
+        vector = b.ir.insert_element(vector, b.ir.load(address, align=1), _I32(lane))
+    return vector
+
+
+@_operation(types.none)
+def prefetch(b: _Builder) -> ir.Value:
+    """prefetch(array, at, ints) starts to bring in what `gather` would read. It may point anywhere."""
+    for address in b.lane_addresses(_I8):
+        b.call("prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+    return b.context.get_dummy_value()

@@ -16,6 +16,7 @@ from raycast.grid.lanes import (
     least,
     maximum,
     minimum,
+    prefetch,
     where,
 )
 from raycast.grid.packets import (
@@ -37,6 +38,7 @@ OPAQUE = 1 - 1 / 256
 RUN = 8
 # All packets cross one layer of steps before any enters the next, while its voxels are in the cache.
 LAYER = 32
+PREFETCH_STEPS = 8
 
 
 class Field(NamedTuple):
@@ -111,6 +113,9 @@ def _walk(
     colour = load_colours(canvas, packet)
     run_end = open_strip = -2
     taken = 0
+    ahead = field.source.offsets[0]
+    for axis, distance in enumerate((1, field.row, field.plane)):
+        ahead += least(ints(stride[axis] * PREFETCH_STEPS)) * distance
     while step < last:
         if field.end_opaque_rays and step >= run_end:
             run_end = step - step % RUN + RUN
@@ -138,6 +143,7 @@ def _walk(
                 active = active & ((gather(field.cells, 0, base >> 3) >> (base & 7) & 1) == 1)
 
         if bits(active):
+            prefetch(field.source.voxels, ahead, base)
             colour = composite(look, field.source, base, point, stride, active, colour)
             if len(strips):
                 if step - 1 == open_strip:

@@ -35,18 +35,19 @@ Canvas = NDArray[np.float32]
 class Fan(NamedTuple):
     """A frame's rays. The one `a` pixels right of the middle and `b` above it has its sample k at
 
-    origin + a * origin_right + b * origin_up
-        + (k + 1/2) * (stride + a * stride_right + b * stride_up) / sqrt(1 + spread * (a * a + b * b))
+        origin + a * right + b * up + (k + 1/2) * stride
+
+    if `spread` is 0, and otherwise, in perspective, at
+
+        origin + (k + 1/2) * (stride + a * right + b * up) / sqrt(1 + spread * (a * a + b * b))
     """
 
     size: int
     spread: np.float32
     origin: Triple
-    origin_right: Triple
-    origin_up: Triple
     stride: Triple
-    stride_right: Triple
-    stride_up: Triple
+    right: Triple
+    up: Triple
     last_voxel: Triple
 
 
@@ -100,11 +101,13 @@ def rays_through(fan: Fan, rows: Lanes, columns: Lanes) -> tuple[Lanes, Lanes]:
     """Origins, and strides from one sample to the next, each as (x, y, z)."""
     middle = (fan.size - 1) / 2
     a, b = columns - middle, middle - rows
-    x, y, z = _affine(fan.stride, a, fan.stride_right, b, fan.stride_up)
-    if fan.spread > 0:
-        shrink = 1 / sqrt(fma(fma(a, a, b * b), fan.spread, 1))
-        x, y, z = x * shrink, y * shrink, z * shrink
-    return _affine(fan.origin, a, fan.origin_right, b, fan.origin_up), (x, y, z)
+    if fan.spread == 0:
+        origin = _affine(fan.origin, a, fan.right, b, fan.up)
+        return origin, (floats(fan.stride[0]), floats(fan.stride[1]), floats(fan.stride[2]))
+    x, y, z = _affine(fan.stride, a, fan.right, b, fan.up)
+    shrink = 1 / sqrt(fma(fma(a, a, b * b), fan.spread, 1))
+    origin = floats(fan.origin[0]), floats(fan.origin[1]), floats(fan.origin[2])
+    return origin, (x * shrink, y * shrink, z * shrink)
 
 
 @inlined

@@ -16,7 +16,7 @@ def render(scene: Scene, view: View, threads: int | None = None) -> NDArray[np.f
     """Rows x columns x premultiplied RGBA. Without `threads`, all cores are used."""
     fan, canvas = scene.fan(view), blank_canvas(view.size)
     tiles = scene.outline(view).cut(TILE_SIDE)
-    for _ in in_order(lambda tile: draw(scene, fan, tile, canvas), tiles, threads):
+    for _ in in_order(lambda tile: draw(scene, fan, tile, canvas), tiles, threads, spare=len(tiles)):
         pass
     return picture_of(canvas, view.size)
 

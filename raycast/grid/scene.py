@@ -57,7 +57,6 @@ class Scene:
     def fan(self, view: View) -> Fan:
         """The view's rays in voxel space."""
         camera = self.camera(view)
-        depths = camera.project(self._corners)[:, 2]
         origin, sideways, spread = camera.eye, np.array([camera.right, camera.up]) * camera.pitch, 0.0
         if camera.perspective:
             if np.linalg.norm(self._corners - camera.eye, axis=1).max() / self.step > MAX_STEP_NUMBER - 8:
@@ -66,12 +65,11 @@ class Scene:
                     " use a wider perspective, a smaller pitch or a longer step"
                 )
             spread = (camera.pitch / camera.distance) ** 2
-            shifts, turns = 0 * sideways, sideways * self.step / camera.distance
+            sideways *= self.step / camera.distance
         else:
-            # From the nearest corner, so that a view along an axis has its samples in the middle of their steps.
-            origin = origin + depths.min() * camera.forward
-            shifts, turns = sideways, 0 * sideways
-        vectors = np.array([origin, *shifts, camera.forward * self.step, *turns]) @ self._to_voxels.T
+            # From the nearest corner, so that along an axis each sample is in the middle of its step.
+            origin = origin + camera.project(self._corners)[:, 2].min() * camera.forward
+        vectors = np.array([origin, camera.forward * self.step, *sideways]) @ self._to_voxels.T
         last_voxel = np.subtract(self.volume.extent, 1)
         return Fan(int(view.size), np.float32(spread), *_triples([*vectors.round(12), last_voxel]))
 
@@ -90,7 +88,7 @@ class Scene:
         volume, sampling = self.volume, self.sampling
         # The table covers the values at which both the volume and the transfer function vary, and has an entry
         # on each whole value.
-        ends = (self.transfer.values[[0, -1]] - volume.offset) / (volume.scale or 1)
+        ends = (self.transfer.values[[0, -1]] - volume.offset) / volume.scale
         ends = np.clip(
             [np.floor(ends.min()) - 1, np.ceil(ends.max()) + 1], volume.voxels.min(), volume.voxels.max()
         )
@@ -121,26 +119,14 @@ class Scene:
         source = Source(padded.ravel(), np.ravel(offsets))
 
         nothing, skip = np.zeros(0, np.uint8), bool(self.sampling.skip)
-        visible, blanks = self._visible(), self.volume.has_blanks
-        if not skip or (self.look.opacity.all() and not blanks):
+        if not skip or (self.look.opacity.all() and not self.volume.has_blanks):
             return Field(source, row, plane, nothing, nothing, 0, 0, skip)
-        cells = coarsen(cell_map(source, padded.shape, visible, blanks), int(self.sampling.skip_block))
+        cells = coarsen(cell_map(source, padded.shape, self.look), int(self.sampling.skip_block))
         clearance = clearance_map(cells, self.volume.extent)
         _, rows, columns = clearance.shape
         # The walk reads four bytes at a time.
         flat = np.pad(clearance.ravel(), (0, 3))
         return Field(source, row, plane, cells.ravel(), flat, columns, rows * columns, skip)
-
-    def _visible(self) -> NDArray[np.bool_]:
-        """For each 16-bit value, whether anything that rounds to it has some opacity."""
-        look = self.look
-        shown = np.flatnonzero(look.opacity) / look.entries_per_value + look.first_value
-        visible = np.zeros(1 << 16, np.bool_)
-        visible[np.rint(shown).astype(np.int64)] = True
-        first = int(look.first_value)
-        last = first + (len(look.opacity) - 1) // int(look.entries_per_value)
-        visible[:first], visible[last + 1 :] = look.opacity[0] > 0, look.opacity[-1] > 0
-        return visible
 
 
 def _check(volume: Volume) -> None:

@@ -7,34 +7,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raycast.grid.lanes import WIDTH, bits, gather, kernel, load, maximum, minimum
-from raycast.grid.shading import Source
+from raycast.grid.shading import Look, Source
 
 MACROCELL_BITS = 2
 MACROCELL = 1 << MACROCELL_BITS
 MAX_CLEARANCE = 16
 
 
-def cell_map(
-    source: Source, shape: tuple[int, ...], visible: NDArray[np.bool_], has_blanks: bool
-) -> NDArray[np.uint8]:
-    """A bit for each cell, set if the range of its corners holds a visible value.
+def cell_map(source: Source, shape: tuple[int, ...], look: Look) -> NDArray[np.uint8]:
+    """A bit for each cell, set if some value between its corners' has opacity. `shape` is the source's."""
+    shown = np.concatenate([[0], np.cumsum(look.opacity > 0)]).astype(np.int32)
+    entries = (np.arange(1 << 16) - int(look.first_value)) * int(look.entries_per_value)
+    entries = entries.clip(0, len(look.opacity) - 1)
+    shown_below, shown_up_to = shown[entries], shown[entries + 1]
 
-    `shape` is that of the source's padded voxels, and `visible` has an entry for each 16-bit value.
-    """
     cells = np.zeros((shape[0], shape[1], shape[2] // 8), np.uint8)
     # The planes left over are padding, which also lets the walk read four bytes at a time.
     words = cells[:-3].view(np.uint16).ravel()
-    visible_below = np.concatenate([[0], np.cumsum(visible)]).astype(np.int32)
-    _mark_cells(source, visible_below, int(visible.argmax()), int(has_blanks), words)
+    _mark_cells(
+        source, shown_below, shown_up_to, int(np.searchsorted(shown_up_to, 1)), look.has_blanks, words
+    )
     return cells
 
 
 @kernel
 def _mark_cells(
     source: Source,
-    visible_below: NDArray[np.int32],
-    first_visible: int,
-    floor: int,
+    shown_below: NDArray[np.int32],
+    shown_up_to: NDArray[np.int32],
+    first_shown: int,
+    has_blanks: bool,
     words: NDArray[np.uint16],
 ) -> None:
     voxels, offsets = source
@@ -43,9 +45,9 @@ def _mark_cells(
         for corner in range(1, 8):
             value = load(voxels, word * WIDTH + offsets[corner >> 1] + (corner & 1))
             low, high = minimum(low, value), maximum(high, value)
-        if bits(high > first_visible - 1):
-            shows = gather(visible_below, 1, high) > gather(visible_below, 0, low)
-            words[word] = bits(shows & (low > floor - 1))
+        if bits(high > first_shown - 1):
+            shows = gather(shown_up_to, 0, high) > gather(shown_below, 0, low)
+            words[word] = bits(shows & (low > has_blanks - 1))
 
 
 def coarsen(cells: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:

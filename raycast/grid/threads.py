@@ -11,9 +11,9 @@ Item, Result = TypeVar("Item"), TypeVar("Result")
 
 
 def in_order(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None, spare: int = 0
 ) -> Iterator[Result]:
-    """`map`, with only a few results made ahead. Without `threads`, NUMBA_NUM_THREADS or all cores are used."""
+    """`map`, holding one result for each thread and `spare` more. Without `threads`, all cores are used."""
     threads = numba.config.NUMBA_NUM_THREADS if threads is None else threads
     if threads == 1:
         yield from map(work, items)
@@ -22,7 +22,7 @@ def in_order(
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > threads + 1:
+            if len(pending) > threads + spare:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -48,6 +48,11 @@ def command(
 
 
 def _renderer(source: VolumeOptions, sampling: Sampling) -> Callable[[View], "Frame"]:
+    if source.path and source.is_mesh:
+        from raycast.mesh.render import MeshRenderer
+
+        return MeshRenderer.open(source.path, source.field, source.tf, sampling).render
+
     from raycast.grid.render import render
     from raycast.grid.scene import Scene
 
