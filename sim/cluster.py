@@ -3,7 +3,7 @@
 import itertools
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent import futures
 from contextlib import contextmanager
 from types import ModuleType
@@ -38,7 +38,9 @@ def connect(address: str) -> Iterator[Any]:
         yield client
 
 
-def on_threads(work: Callable[[Task], Result], tasks: Iterable[Task], workers: int) -> Iterator[Result]:
+def on_threads(
+    work: Callable[[Task], Result], tasks: Iterable[Task], workers: int
+) -> Generator[Result, None, None]:
     """Results as they finish. Threads share one copy of the data, and our kernels release the GIL."""
     pool, waiting = futures.ThreadPoolExecutor(workers), iter(tasks)
     try:
@@ -51,7 +53,9 @@ def on_threads(work: Callable[[Task], Result], tasks: Iterable[Task], workers: i
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def on_cluster(work: Callable[[Task], Result], tasks: Iterable[Task], client: Any) -> Iterator[Result]:
+def on_cluster(
+    work: Callable[[Task], Result], tasks: Iterable[Task], client: Any
+) -> Generator[Result, None, None]:
     """Results as they finish. `work` travels once to each worker, latecomers included.
 
     The scheduler runs a lost worker's tasks again elsewhere.

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from raycast.errors import InputError
 
+REPORT = "report.html"
+
 
 @contextmanager
 def staged(out: Path, names: Iterable[str] = ()) -> Iterator[Path]:

@@ -1,0 +1,76 @@
+"""Hit rate against view angle for a run, at a bounded cost."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+from cellmodel.grid.cast import cast_frame
+from raycast.grid.threads import in_order
+from raycast.settings import View, turn
+from sim.model.memory import MemoryModel
+from sim.report.charts import Series
+from sim.requests import Packer
+from sim.run import RunResult
+
+VIEWS = 12
+# Fewer frames than this show too little of a turn.
+ENOUGH_FRAMES = 6
+# In samples plus pixels: what a view may always cost, and the share of a larger run that all may add.
+CHEAP_VIEW = 600_000
+SHARE_OF_RUN = 1 / 8
+
+
+class Angles(NamedTuple):
+    series: list[Series]
+    caption: str
+
+
+def hit_rates_by_angle(result: RunResult) -> Angles:
+    shot = result.shot
+    azimuths = (view.azimuth % 360 for view in shot.views())
+    own = Series("This run", dict(zip(azimuths, result.frame_hit_rates, strict=True)))
+    elevation = f"at an elevation of {shot.view.elevation:g} degrees"
+    if shot.frames >= ENOUGH_FRAMES:
+        return Angles([own], f"Each of the run's {shot.frames:,} frames, {elevation}.")
+
+    probe = _affordable(result)
+    views = turn(probe, VIEWS)
+    rates = in_order(lambda view: _hit_rate(result, view), views)
+    whole = probe == shot.view
+    label = "Extra views" if whole else f"Extra views: central {probe.size}x{probe.size} pixels"
+    caption = f"The run beside {VIEWS} extra views {elevation}, each on a memory just after power-up."
+    if not whole:
+        caption += (
+            " To keep them quick, they cast only the middle of the picture. Its edges cut through bricks, so"
+            " their level differs from a whole frame's; voxmem sweep measures whole frames."
+        )
+    extra = Series(label, {view.azimuth % 360: rate for view, rate in zip(views, rates, strict=True)})
+    return Angles([extra, own], caption)
+
+
+def _affordable(result: RunResult) -> View:
+    """The run's view, or if that costs too much, the same rays through the middle of its picture."""
+    view, scene = result.shot.view, result.scene
+    cost = result.memory.samples / result.shot.frames + view.size**2
+    budget = max(CHEAP_VIEW, cost * SHARE_OF_RUN / VIEWS)
+    if cost <= budget:
+        return view
+    # The middle has the longest rays, about four times the mean of a picture that fits the volume.
+    size = max(int(view.size * math.sqrt(budget / cost / (1 if view.pitch else 4))), 1)
+    pitch = min(max(scene.camera(view).pitch / scene.spacing, 0.001), 1000)
+    if view.perspective is None:
+        return replace(view, size=size, pitch=pitch)
+    half = math.tan(math.radians(view.perspective) / 2)
+    # No field of view is under a degree.
+    size = min(max(size, math.ceil(view.size * math.tan(math.radians(0.501)) / half)), view.size)
+    perspective = 2 * math.degrees(math.atan(half * size / view.size))
+    return view if size == view.size else replace(view, size=size, pitch=pitch, perspective=perspective)
+
+
+def _hit_rate(result: RunResult, view: View) -> float | None:
+    memory, casting = result.memory, result.shot.casting(result.memory.config)
+    model, packer = MemoryModel(memory.config, memory.extent, memory.mode), Packer(casting.lanes > 1)
+    for chunk in cast_frame(result.scene, view, casting, threads=1).chunks():
+        model.feed(packer.feed(chunk.points))
+    model.feed(packer.flush())
+    return model.counts().page_hit_rate
