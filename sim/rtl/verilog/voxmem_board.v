@@ -1,7 +1,8 @@
 // VOXMEM wired to its SDRAMs, for simulation. The ports are the core's own, less the SDRAM pins.
 `timescale 1ns / 1ps
 module voxmem_board #(
-    parameter CHIPS = 64, BANKS = 4, COLUMNS = 512, REQUEST_BITS = 48, RESPONSE_BITS = 512
+    parameter CHIPS = 64, BANKS = 4, COLUMNS = 512, REQUEST_BITS = 48, RESPONSE_BITS = 512,
+    parameter IMAGE = "sdram.bin", KEEP = 1
 ) (
     input clk, rst, quality,
     input [47:0] extent,
@@ -31,13 +32,8 @@ module voxmem_board #(
       .sdram__dq_o(dq_o), .sdram__dq_oe(dq_oe), .sdram__dq_i(dq_i)
   );
 
-  genvar n;
-  generate
-    for (n = 0; n < CHIPS; n = n + 1) begin : chips
-      voxmem_sdram #(.BANKS(BANKS), .COLUMNS(COLUMNS), .CHIPS(CHIPS), .CHIP(n)) sdram (
-          .clk(clk), .cke(cke[n]), .cs_n(cs_n[n]), .ras_n(ras_n[n]), .cas_n(cas_n[n]), .we_n(we_n[n]),
-          .dqm(dqm[2*n+:2]), .ba(ba[2*n+:2]), .a(a[13*n+:13]), .d(dq_o[16*n+:16]), .q(dq_i[16*n+:16])
-      );
-    end
-  endgenerate
+  voxmem_sdrams #(.CHIPS(CHIPS), .BANKS(BANKS), .COLUMNS(COLUMNS), .IMAGE(IMAGE), .KEEP(KEEP)) sdrams (
+      .clk(clk), .cke(cke), .cs_n(cs_n), .ras_n(ras_n), .cas_n(cas_n), .we_n(we_n),
+      .dqm(dqm), .ba(ba), .a(a), .d(dq_o), .q(dq_i)
+  );
 endmodule

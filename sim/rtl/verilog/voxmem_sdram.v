@@ -1,11 +1,12 @@
 // One SDR SDRAM at its pins, for simulation: burst length 1, CAS latency from the mode register.
-// It stores data and checks nothing; sim.rtl.checker judges the pins.
+// It stores data and checks no timing.
 //
 // Only each bank's last row is held. All others stay in the file IMAGE, which the chips share: pages in
-// order of row, then bank; in each, CHIPS runs of big-endian words. An absent file starts empty.
+// order of row, then bank; in each, CHIPS runs of big-endian words. With KEEP 0, or no such
+// file, every cell starts at zero.
 `timescale 1ns / 1ps
 module voxmem_sdram #(
-    parameter BANKS = 4, COLUMNS = 512, CHIPS = 1, CHIP = 0, IMAGE = "sdram.bin"
+    parameter BANKS = 4, COLUMNS = 512, CHIPS = 1, CHIP = 0, IMAGE = "sdram.bin", KEEP = 1
 ) (
     input clk, cke, cs_n, ras_n, cas_n, we_n,
     input [1:0] dqm, ba,
@@ -32,7 +33,8 @@ module voxmem_sdram #(
   initial begin
     q = FLOATING;
     for (index = 0; index < BANKS; index = index + 1) held_page[index] = -1;
-    file = $fopen(IMAGE, "ab");
+    if (KEEP) file = $fopen(IMAGE, "ab");
+    else file = $fopen(IMAGE, "wb");
     $fclose(file);
     file = $fopen(IMAGE, "r+b");
   end
@@ -82,4 +84,28 @@ module voxmem_sdram #(
       default: ;
     endcase
   end
+endmodule
+
+// CHIPS of them, with their pins side by side as VOXMEM has them.
+module voxmem_sdrams #(
+    parameter CHIPS = 64, BANKS = 4, COLUMNS = 512, IMAGE = "sdram.bin", KEEP = 1
+) (
+    input clk,
+    input [CHIPS-1:0] cke, cs_n, ras_n, cas_n, we_n,
+    input [2*CHIPS-1:0] dqm, ba,
+    input [13*CHIPS-1:0] a,
+    input [16*CHIPS-1:0] d,
+    output [16*CHIPS-1:0] q
+);
+  genvar n;
+  generate
+    for (n = 0; n < CHIPS; n = n + 1) begin : chips
+      voxmem_sdram #(
+          .BANKS(BANKS), .COLUMNS(COLUMNS), .CHIPS(CHIPS), .CHIP(n), .IMAGE(IMAGE), .KEEP(KEEP)
+      ) sdram (
+          .clk(clk), .cke(cke[n]), .cs_n(cs_n[n]), .ras_n(ras_n[n]), .cas_n(cas_n[n]), .we_n(we_n[n]),
+          .dqm(dqm[2*n+:2]), .ba(ba[2*n+:2]), .a(a[13*n+:13]), .d(d[16*n+:16]), .q(q[16*n+:16])
+      );
+    end
+  endgenerate
 endmodule
