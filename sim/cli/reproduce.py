@@ -23,12 +23,17 @@ def command(
     meshes: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="For vfray: where its two PLOT3D data sets are.")
     ] = None,
+    frames: Annotated[
+        int | None, typer.Option(help="For voxmem: frames in its turn.", show_default="360, as published")
+    ] = None,
     out: Annotated[Path, typer.Option(help="The folder for plots and tables.")] = DEFAULT_OUT,
     as_json: JsonFlag = False,
 ) -> None:
     """Set published figures beside ours."""
     if meshes and paper not in (None, Paper.VFRAY):
         raise InputError(f"--meshes is for vfray, not {paper}")
+    if frames is not None and paper not in (None, Paper.VOXMEM):
+        raise InputError(f"--frames is for voxmem, not {paper}")
     if meshes and not meshes.is_dir():
         raise InputError(f"--meshes: there is no folder {meshes}")
     papers = [paper] if paper else [each for each in Paper if meshes or each is not Paper.VFRAY]
@@ -37,6 +42,8 @@ def command(
         notes.print(f"Leaving out {each}: {reason}")
 
     options: dict[Paper, dict[str, object]] = {Paper.VFRAY: {"folder": meshes}}
+    if frames is not None:
+        options[Paper.VOXMEM] = {"frames": frames}
     described = []
     for each in papers:
         with progress_bar() as progress:

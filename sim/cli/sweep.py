@@ -106,12 +106,12 @@ def command(
     """Cross views with configurations, and compare their hit rates and frame times."""
     sweep, source = _plan(source, config, swept.settings())
     drive = EngineOptions(engine, limit, min_hit_rate=min_hit_rate).drive(out)
-    from sim.report.sweep import close_ups, write_sweep, write_sweep_report
+    from sim.report.sweep import FILES, close_ups, write_sweep, write_sweep_report
     from sim.sweep.run import check_workers, run_sweep
     from sim.sweep.store import STORE
 
     check_workers(workers, scheduler)
-    with staged(out, [REPORT, STORE]) as scratch, progress_bar() as progress:
+    with staged(out, [REPORT, STORE, *FILES]) as scratch, progress_bar() as progress:
         progress(f"Reading {source.name}", None)
         volume, transfer = source.load()
         try:

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,21 +23,22 @@ from sim.sweep.run import MODEL
 MOST_BARS = 40
 # A spreadsheet takes a cell that starts with one of these for a formula.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+FILES: dict[str, Callable[[SweepResult], str]] = {
+    "summary.csv": lambda result: _csv(outcome.record() for outcome in result.outcomes),
+    "sweep.csv": lambda result: _csv(point.record() for point in result.points),
+    "sweep.json": lambda result: json.dumps(result.summary(), allow_nan=False) + "\n",
+    "hit-rate.svg": lambda result: _hit_rates(result)[0],
+    "frame-time.svg": lambda result: _frame_times(result),
+}
 
 
-def write_sweep(folder: Path, result: SweepResult, prefix: str = "") -> list[Path]:
+def write_sweep(
+    folder: Path, result: SweepResult, names: Collection[str] = FILES, prefix: str = ""
+) -> list[Path]:
     """The tables and plots."""
-    summary = result.summary()
-    texts = {
-        "summary.csv": _csv(summary["configurations"]),
-        "sweep.csv": _csv(summary["points"]),
-        "sweep.json": json.dumps(summary, allow_nan=False) + "\n",
-        "hit-rate.svg": _hit_rates(result)[0],
-        "frame-time.svg": _frame_times(result),
-    }
-    for name, text in texts.items():
-        write_text(folder / (prefix + name), printable(text))
-    return [folder / (prefix + name) for name in texts]
+    for name in names:
+        write_text(folder / (prefix + name), printable(FILES[name](result)))
+    return [folder / (prefix + name) for name in names]
 
 
 def close_ups(volume: Volume, transfer: TransferFunction, result: SweepResult) -> dict[str, RunResult]:
@@ -76,7 +77,7 @@ def write_sweep_report(
     )
 
 
-def _csv(records: Sequence[Mapping[str, Any]]) -> str:
+def _csv(records: Iterable[Mapping[str, Any]]) -> str:
     rows = [_flat(record) for record in records]
     text = io.StringIO()
     writer = csv.DictWriter(text, {key: None for row in rows for key in row}, restval=0, lineterminator="\n")

@@ -11,12 +11,14 @@ from sim.report.folder import staged
 
 
 class Paper(StrEnum):
+    VOXMEM = "voxmem"
     VFRAY = "vfray"
     CERIUM = "cerium"
 
 
 # Each has a function `reproduce(out, progress, ...)`.
 MODULES = {
+    Paper.VOXMEM: "sim.reproduce.voxmem",
     Paper.VFRAY: "sim.cell.vfray",
     Paper.CERIUM: "sim.cell.cerium",
 }
