@@ -12,6 +12,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from cellmodel.machine import Machine
+from cellmodel.vfray import time_mesh
 from raycast.camera import Camera, opacity_unit
 from raycast.mesh.cells import prepare
 from raycast.mesh.files import read_mesh
@@ -89,8 +91,16 @@ def frames(path: str, sizes: list[int]) -> None:
         mine, peer = np.mean(
             [[cpu_seconds(job, view) for job in (ours.render, theirs)] for view in views], axis=0
         )
+        pictures = [ours.cast(view) for view in views]
+        time_mesh(pictures[0], [Machine()], True)
+        plain, buffered = (
+            np.mean([cpu_seconds(time_mesh, picture, [Machine()], buffer) for picture in pictures])
+            for buffer in (False, True)
+        )
         print(
-            f"{size}: ours {mine:.3f} s, VTK {peer:.3f} s, {peer / mine:.1f}x; pictures differ by {difference:.4f}"
+            f"{size}: ours {mine:.3f} s, VTK {peer:.3f} s, {peer / mine:.1f}x; "
+            f"pictures differ by {difference:.4f}; modelling costs {plain / mine:.1f}x ours, "
+            f"or {buffered / mine:.1f}x with the face buffer"
         )
 
 
@@ -107,9 +117,7 @@ def preparation() -> None:
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         if side > 4:  # the first only loads the compiled code
-            print(
-                f"{cells:,} cells: prepared in {seconds:.2f} s; {peak / cells:.0f} bytes a cell while rendering"
-            )
+            print(f"{cells:,} cells: prepared in {seconds:.2f} s; {peak / cells:.0f} bytes a cell to render")
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ def bricks_used(
     used = first = 0
 
     def brick(sample: int, axis: int, offset: int) -> int:
-        return min(max(np.int64(points[sample, axis]) + offset, 0), extent[axis] - 1) // SIDE
+        return min(max(points[sample, axis] + offset, 0), extent[axis] - 1) // SIDE
 
     for task in range(len(samples)):
         for at in range(first, first + samples[task]):

@@ -1,8 +1,10 @@
-"""The event loop. One event is one turn of an SPE's pipeline: write the last task, read the next, run this one.
+"""The event loop. An event is a turn of an SPE's pipeline: write the last task, read the next, run this one.
 
 All times are in cycles. Events are taken in order of time, so each shared resource (the PPE, main memory, an
 SPE's port) is a queue that needs only the time at which it is next free.
 """
+
+from typing import Any
 
 import numba
 import numpy as np
@@ -24,8 +26,8 @@ RULES = np.dtype(
     + [(name, np.float64) for name in ("port_line", "memory_line", "read_line", "latency", "mailbox")]
     + [(name, np.float64) for name in ("setup", "dispatch", "lookup", "miss", "miss_stall", "miss_lines")]
 )
-# `lists_free` is main memory as reads and writes see it. Fetches made during a run are spread over that run, so
-# they take the bandwidth that is left: `memory_free` counts both.
+# `lists_free` is main memory as reads and writes see it. Fetches made during a run are spread over that run,
+# so they take the bandwidth that is left: `memory_free` counts both.
 SHARED = np.dtype(
     [
         (name, np.float64)
@@ -83,10 +85,10 @@ def run_events(
     tails: Integers,
     wake: Floats,
 ) -> int:
-    """Schedule a batch, and return how many tasks ran: fewer than all means that the rest wait for each other.
+    """Schedule a batch, and return how many tasks ran. Any that did not are waiting for each other.
 
-    Workers 0 to spes - 1 are the SPEs and worker `spes` is the PPE. Each has a queue of ready tasks, and queue
-    `spes + 1` is for any SPE. The queues, and the lists sent to SPEs, are chained through `link`.
+    Workers 0 to spes - 1 are the SPEs and worker `spes` is the PPE. Each has a queue of ready tasks, and
+    queue `spes + 1` is for any SPE. The queues, and the lists sent to SPEs, are chained through `link`.
     """
     rules, shared = rule_record[0], shared_record[0]
     ppe, anywhere = rules.spes, rules.spes + 1
@@ -104,7 +106,7 @@ def run_events(
             link[tails[queue]] = task
         tails[queue] = task
 
-    def transfer(worker: np.void, commands: float, lines: float, memory_line: float) -> float:
+    def transfer(worker: Any, commands: float, lines: float, memory_line: float) -> float:
         """Queue DMA commands at the worker's clock, and return the time at which they are complete."""
         start = worker.clock
         if commands == 0:

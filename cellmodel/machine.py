@@ -27,8 +27,8 @@ class Machine:
 class TileCache:
     """A software cache in each SPE's local store, which lasts across tasks.
 
-    Tile number t lives in set `t % sets`, and each set drops its least recently used tile. So one set is fully
-    associative, one way is direct-mapped, and no ways is no cache: one buffer, filled again on every use.
+    Tile number t lives in set `t % sets`, and each set drops its least recently used tile. So one set is
+    fully associative, one way is direct-mapped, and no ways is no cache: one buffer, filled on every use.
 
     tile_bytes: an entry's size. miss_bytes: what a miss fetches, if that is not the entry.
     lookup_cycles, miss_cycles: computation on every use, and on top of that on a miss.

@@ -27,10 +27,10 @@ class Tasks:
     prepare: cycles that the PPE spends on a task before sending it.
     scratch_bytes: the most local store that any one task takes for itself.
     place: ANY_SPE, PPE, or an SPE's number.
-    phase: tasks with equal neighbouring values form a phase, and phases follow each other (see Program.barrier).
+    phase: neighbouring tasks with equal values form a phase, and phases run in order (see Program.barrier).
     after: rows (task, a task that it waits for), as indices into this batch.
-    tiles, tile_starts: task i uses tiles[tile_starts[i]:tile_starts[i + 1]] through the cache, in order. A tile's
-        number is not negative, and its low 32 bits choose its set.
+    tiles, tile_starts: task i uses tiles[tile_starts[i]:tile_starts[i + 1]] through the cache, in order.
+        A tile's number is not negative, and its low 32 bits choose its set.
     name: one for all or one each, for errors and timelines.
     """
 
@@ -150,7 +150,8 @@ class Scheduler:
         """The event loop's table of costs. Also counts the traffic and checks the local store."""
         work = np.empty((8, count))
         work[events.CYCLES], work[events.PREPARE] = tasks.cycles, tasks.prepare
-        if count and not (work[:2].min() >= 0 and work[:2].max() < np.inf):
+        is_valid = not count or (work[:2].min() >= 0 and work[:2].max() < np.inf)
+        if not (is_valid and np.isfinite(tasks.overlap).all()):
             raise MachineError("a task's cycles must be finite and not negative")
         work[events.READ_COMMANDS], work[events.READ_LINES] = tasks.read.commands, tasks.read.lines
         work[events.WRITE_COMMANDS], work[events.WRITE_LINES] = tasks.write.commands, tasks.write.lines
@@ -176,7 +177,7 @@ class Scheduler:
         return work
 
     def _tiles(self, tasks: Tasks, count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        starts, tiles = (np.require(each, np.int64, "CW") for each in (tasks.tile_starts, tasks.tiles))
+        starts, tiles = (np.require(each, np.int64, ["C", "W"]) for each in (tasks.tile_starts, tasks.tiles))
         if len(tiles):
             if self.program.cache is None:
                 raise MachineError("these tasks use tiles, but their program has no cache")

@@ -6,22 +6,24 @@ from collections.abc import Callable
 import numpy as np
 
 from cellmodel.costs import MachineCosts
-from cellmodel.dma import LINE_BYTES, MAX_TRANSFER_BYTES, QUEUE_DEPTH, Traffic, check_tag
+from cellmodel.dma import LINE_BYTES, MAX_TRANSFER_BYTES, QUEUE_DEPTH, Traffic, check_tag, check_transfer
 from cellmodel.errors import DmaError, MachineError
 
 # Fills local store that no transfer has filled yet; as a float it is NaN.
 UNDEFINED = 0xFF
 
 
-def traffic_of(array: np.ndarray) -> Traffic:
-    """The DMA that moves an array: one block if it is contiguous, else a list of its rows.
-
-    Every allocation counts as starting on a 128-byte line, so a slice is as aligned as its offset.
-    """
+def address_of(array: np.ndarray) -> int:
+    """Every allocation counts as starting on a 128-byte line, so a slice is as aligned as its offset."""
     owner = array
     while isinstance(owner.base, np.ndarray):
         owner = owner.base
-    address = array.ctypes.data - owner.ctypes.data
+    return array.ctypes.data - owner.ctypes.data
+
+
+def traffic_of(array: np.ndarray) -> Traffic:
+    """The DMA that moves an array: one block if it is contiguous, else a list of its rows."""
+    address = address_of(array)
     if array.flags.c_contiguous:
         whole, rest = divmod(array.nbytes, MAX_TRANSFER_BYTES)
         traffic = Traffic.singles(whole, MAX_TRANSFER_BYTES, address) if whole else Traffic()
@@ -35,6 +37,16 @@ def traffic_of(array: np.ndarray) -> Traffic:
 
 def undefined_like(array: np.ndarray) -> np.ndarray:
     return np.full(array.nbytes, UNDEFINED, np.uint8).view(array.dtype).reshape(array.shape)
+
+
+def _checked(local: np.ndarray, remote: np.ndarray) -> Traffic:
+    if local.shape != remote.shape or local.dtype != remote.dtype or not local.flags.c_contiguous:
+        raise DmaError("DMA size rule: the local end is contiguous, with the shape and type of the other")
+    traffic = traffic_of(remote)
+    if traffic.transfers:
+        first = min(int(traffic.bytes // traffic.transfers), 16)
+        check_transfer(first, address_of(remote), address_of(local))
+    return traffic
 
 
 class Spe:
@@ -64,11 +76,11 @@ class Spe:
 
     def get(self, local: np.ndarray, remote: np.ndarray, tag: int = 0) -> None:
         """Start to fill `local` from main memory. The data is there only after `wait(tag)`."""
-        self._transfer(local, remote, traffic_of(remote), tag)
+        self._transfer(local, remote, _checked(local, remote), tag)
 
     def put(self, local: np.ndarray, remote: np.ndarray, tag: int = 0) -> None:
         """Start to write `local` to main memory. It must stay as it is until `wait(tag)`."""
-        self._transfer(remote, local, traffic_of(remote), tag)
+        self._transfer(remote, local, _checked(local, remote), tag)
 
     def wait(self, tag: int = 0) -> None:
         """Stall until every transfer with this tag is complete."""
@@ -105,8 +117,6 @@ class Spe:
 
     def _transfer(self, target: np.ndarray, source: np.ndarray, traffic: Traffic, tag: int) -> None:
         check_tag(tag)
-        if target.shape != source.shape or target.dtype != source.dtype:
-            raise DmaError("DMA size rule: both ends of a transfer need the same shape and type")
         costs, done = self._costs, 0.0
         clock = costs.clock.value
         for _ in range(int(traffic.commands)):

@@ -55,7 +55,7 @@ class TaskManager:
         return self._waiting[-1]
 
     def run(self) -> Timing:
-        """Run what has been added. Dependencies, inputs and outputs are checked before any function is called."""
+        """Run what has been added. Dependencies, inputs and outputs are checked first."""
         tasks, self._waiting = self._waiting, []
         scheduler, names = self._scheduler, [task.name for task in tasks]
         after = _dependencies(tasks)

@@ -36,8 +36,8 @@ class Schedule:
 class Timing:
     """Totals of a run.
 
-    stall_fraction: the share of the SPEs' time not spent computing. `dma_stall_fraction` is the part of it spent
-    on DMA; the rest is waiting for the PPE or for other tasks.
+    stall_fraction: the share of the SPEs' time not spent computing. `dma_stall_fraction` is the part
+    spent on DMA; the rest is waiting for the PPE or for other tasks.
     """
 
     seconds: float
@@ -63,16 +63,11 @@ class Timing:
         seconds = self.seconds + later.seconds
         counts = ("dma_transfers", "dma_bytes", "tasks", "cache_hits", "cache_misses")
         fractions = ("stall_fraction", "dma_stall_fraction", "ppe_busy_fraction")
-        return replace(
-            self,
-            seconds=seconds,
-            local_store_peak_bytes=max(self.local_store_peak_bytes, later.local_store_peak_bytes),
-            **{name: getattr(self, name) + getattr(later, name) for name in counts},
-            **{
-                name: sum(getattr(run, name) * run.seconds for run in (self, later)) / (seconds or 1)
-                for name in fractions
-            },
-        )
+        totals = {name: getattr(self, name) + getattr(later, name) for name in counts}
+        for name in fractions:
+            totals[name] = sum(getattr(run, name) * run.seconds for run in (self, later)) / (seconds or 1)
+        peak = max(self.local_store_peak_bytes, later.local_store_peak_bytes)
+        return replace(self, seconds=seconds, local_store_peak_bytes=peak, **totals)
 
     def summary(self) -> dict[str, float | None]:
         """Everything but the timeline, ready for JSON."""

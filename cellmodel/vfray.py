@@ -1,7 +1,7 @@
 """Cell-VF-Ray: the PPE hands the pixels of each visible face to idle SPEs, which walk the mesh by DMA.
 
-After Guilherme Cox, "Implementação de Visualização de Dados Tridimensionais de Malhas Irregulares no Processador
-Cell Broadband Engine" (UERJ, 2009).
+After Guilherme Cox, "Implementação de Visualização de Dados Tridimensionais de Malhas Irregulares no
+Processador Cell Broadband Engine" (UERJ, 2009).
 """
 
 from collections.abc import Iterator, Sequence
@@ -79,7 +79,7 @@ def time_mesh(
         )
         if keys is not None:
             starts, paths = picture.paths(segments)
-            # With the face in the tag, what an earlier face left never hits, as if the buffer had been cleared.
+            # With the face in the tag, what an earlier face left never hits, as if it had been cleared.
             tiles = keys[paths]
             tiles += np.repeat(faces % (2**31 // BUFFER_CELLS) * BUFFER_CELLS, cells)
             rank_in_face = np.arange(len(faces)) - np.searchsorted(faces, faces)

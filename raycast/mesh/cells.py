@@ -93,11 +93,11 @@ def _link_faces(
         for slot in range(size):
             table[slot] = -1
         for position in range(starts[vertex], starts[vertex + 1]):
-            face = np.int64(faces[position])
+            face = faces[position]
             vertices = face_vertices(cells, face)
             slot = (vertices[1] * 2654435761 + vertices[2] * 1013904223) >> 12 & (size - 1)
             while table[slot] >= 0:
-                other = np.int64(table[slot])
+                other = table[slot]
                 # A cell that is listed twice must not close up on its twin, where no ray could enter.
                 is_twin = cells[other >> 2, other & 3] == cells[face >> 2, face & 3]
                 is_free = cells[other >> 2, 4 + (other & 3)] < 0

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from raycast.errors import InputError
+from raycast.readers.guard import explained
 
 if TYPE_CHECKING:
     from raycast.mesh.mesh import Mesh
@@ -32,9 +33,7 @@ def read_mesh(path: Path | str) -> "Mesh":
 
     path = Path(path)
     suffix = path.suffix.lower()
-    try:
-        if not path.is_file():
-            raise InputError("there is no such file")
+    with explained(path):
         if suffix in MESHIO_SUFFIXES:
             return meshio_files.read(path)
         if suffix in TETGEN_SUFFIXES:
@@ -44,8 +43,6 @@ def read_mesh(path: Path | str) -> "Mesh":
         if suffix in PLOT3D_SUFFIXES:
             return plot3d.read(path)
         raise InputError(f"a mesh's name ends in one of {', '.join(SUFFIXES)}")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def beside(path: Path, names: list[str]) -> Path | None:

@@ -1,12 +1,12 @@
 """Exact tests of a ray against faces, and the external faces on each ray.
 
 Each ray shears space so that it runs along z through the origin, and rounds x and y to single precision. A
-product of two such numbers is exact in double precision, so "on which side of this edge?" has an exact answer,
-and a tie is broken as if the ray had moved aside a little. Every cell is then crossed through exactly two faces
-or none, whatever its volume or orientation, and a walk from one external face always ends at another.
+product of two such numbers is exact in double precision, so "on which side of this edge?" has an exact
+answer, and a tie is broken as if the ray had moved aside a little. Every cell is then crossed through exactly
+two faces or none, whatever its volume or orientation, and a walk from one external face ends at another.
 
-A vertex is (x, y, z, value): x along columns and y along rows in pixels from the picture's centre, z away from
-the eye in pixels from the plane through that centre, and the value in the bins of `Optics`.
+A vertex is (x, y, z, value): x along columns and y along rows in pixels from the picture's centre, z away
+from the eye in pixels from the plane through that centre, and the value in the bins of `Optics`.
 """
 
 import math
@@ -105,7 +105,7 @@ def find_hits(
     count = 0
     for entry in faces:
         corners, margin = outlines[entry], margins[entry]
-        at = face_vertices(frame.cells, np.int64(frame.external[entry]))
+        at = face_vertices(frame.cells, frame.external[entry])
         top = min(corners[0, 1], min(corners[1, 1], corners[2, 1])) - margin
         bottom = max(corners[0, 1], max(corners[1, 1], corners[2, 1])) + margin
         for row in range(math.ceil(max(top, first_row)), math.floor(min(bottom, first_row + rows - 1)) + 1):

@@ -28,7 +28,7 @@ class Mesh:
     """Tetrahedra as rows of four indices into `points`, in any orientation.
 
     point_data, cell_data: arrays with a row for each point or tetrahedron, and a column for each component.
-    blanked: points whose cells are not part of the data (PLOT3D's IBLANK).
+    blanked: tetrahedra that are not part of the data (PLOT3D's IBLANK).
     """
 
     points: NDArray[np.floating]
@@ -51,7 +51,7 @@ class Mesh:
             for name, values in data.items():
                 if len(values) != len(owners):
                     raise InputError(f"field {name} has {len(values)} values, but needs {len(owners)}")
-        object.__setattr__(self, "tetrahedra", np.require(cells, np.int32, "CW"))
+        object.__setattr__(self, "tetrahedra", np.require(cells, np.int32, ["C", "W"]))
 
     @property
     def data(self) -> dict[str, np.ndarray]:
@@ -59,7 +59,7 @@ class Mesh:
         return self.point_data | {k: v for k, v in self.cell_data.items() if k not in self.point_data}
 
     def summary(self) -> dict[str, object]:
-        """What `voxmem info` shows. A field's range is over all its components, or None with no finite value."""
+        """What `voxmem info` shows. A field's range is over the finite values of all its components."""
         return {
             "vertices": len(self.points),
             "tetrahedra": len(self.tetrahedra),
@@ -91,14 +91,10 @@ class Mesh:
 
     def shown_cells(self, scalar: Field) -> NDArray[np.bool_]:
         """The cells that are not blanked, have finite values, and have four different vertices."""
-        shown = np.ones(len(self.tetrahedra), np.bool_)
-        hidden = np.zeros(len(self.points), np.bool_) if self.blanked is None else self.blanked
-        if scalar.per_cell:
-            shown &= np.isfinite(scalar.values)
-        else:
-            hidden = hidden | ~np.isfinite(scalar.values)
+        shown = np.ones(len(self.tetrahedra), np.bool_) if self.blanked is None else ~self.blanked
+        finite = np.isfinite(scalar.values)
         for corner, vertices in enumerate(self.tetrahedra.T):
-            shown &= ~hidden[vertices]
+            shown &= finite if scalar.per_cell else finite[vertices]
             for other in self.tetrahedra.T[:corner]:
                 shown &= vertices != other
         if not shown.any():

@@ -38,10 +38,11 @@ def read(path: Path) -> Mesh:
 def _parse(path: Path) -> Any:
     import meshio
     from meshio import _common, _mesh, _vtk_common
+    from meshio.vtk import _vtk_42
 
     # Cell types that meshio's tables leave out.
     _vtk_common.vtk_to_meshio_type[11] = "voxel"
-    _common.num_nodes_per_cell["voxel"] = 8
+    _common.num_nodes_per_cell["voxel"] = _vtk_42.vtk_type_to_numnodes[11] = 8
     _mesh.topological_dimension.update(voxel=3, wedge15=3, pyramid13=3)
 
     suffix = path.suffix.lower()
@@ -53,12 +54,8 @@ def _parse(path: Path) -> Any:
     try:
         with contextlib.redirect_stderr(complaints), warnings.catch_warnings(action="ignore"):
             source = reader.read(str(path))
-    except OSError:
-        raise
     except IndexError as error:
         raise InputError(f"an index is out of range, or the file is cut off ({error})") from error
-    except Exception as error:  # its readers let through whatever their parsing raises
-        raise InputError(f"it is cut off, damaged or not a volume mesh ({error!r})") from error
     complaint = " ".join(complaints.getvalue().split())
     if re.search("cannot handle|not closed|corrupt", complaint):
         raise InputError(f"it is cut off, or part of it cannot be read ({complaint})")

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numba
 import numpy as np
@@ -18,6 +19,8 @@ MAX_PIECES = 64
 
 Light = tuple[float, float, float, float]
 """Red, green and blue gathered so far, and the share of light that still gets through."""
+Span = tuple[float, float, float, Any, Any]
+"""The lowest and highest value, the length for each bin between them, and their bins."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +28,8 @@ class Optics:
     """A transfer function integrated over the field's value, so that no peak falls between two samples.
 
     A value lies at `(value - start) * scale + 1` in bins; the first and last bins reach out for ever.
-    table: for each bin, a line (four intercepts, four slopes) that gives the integral of extinction times red,
-        green, blue and 1. Extinction is per opacity unit.
+    table: for each bin, a line (four intercepts, four slopes) that gives the integral of extinction times
+        red, green, blue and 1. Extinction is per opacity unit.
     """
 
     table: NDArray[np.float64]
@@ -52,48 +55,63 @@ class Optics:
         return np.clip((values - self.start) * self.scale + 1, -1e30, 1e30).astype(np.float32)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
-def _optical_depth(table: NDArray[np.float64], front: float, back: float, length: float) -> Light:
-    """Of a stretch whose value runs from `front` to `back`: weighted by red, green and blue, and plain."""
+inlined = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
+
+
+@inlined
+def span_of(front: float, back: float, length: float) -> Span:
+    """A stretch of `length` opacity units whose value, in bins, runs from `front` to `back`."""
     # A constant value is widened a little, which is quicker than a branch that cannot be predicted.
-    least = 1e-3 + 1e-7 * abs(front)
-    front, back = min(front, back), max(front, back) + least
-    i = np.uint32(min(max(front, 0.0), BINS + 1.0))
-    j = np.uint32(min(max(back, 0.0), BINS + 1.0))
-    share = length / (back - front)
+    low, high = min(front, back), max(front, back) + 1e-3 + 1e-7 * abs(front)
+    return low, high, length / (high - low), _bin(low), _bin(high)
+
+
+@inlined
+def _bin(value: float) -> Any:
+    # Written so that the NaN of an idle lane still gives a bin.
+    return np.uint32(min(value, BINS + 1.0) if value > 0 else 0.0)
+
+
+@inlined
+def optical_depth(table: NDArray[np.float64], span: Span) -> Light:
+    """Weighted by red, green and blue, and plain."""
+    low, high, share, i, j = span
     return (
-        (table[j, 0] + table[j, 4] * back - (table[i, 0] + table[i, 4] * front)) * share,
-        (table[j, 1] + table[j, 5] * back - (table[i, 1] + table[i, 5] * front)) * share,
-        (table[j, 2] + table[j, 6] * back - (table[i, 2] + table[i, 6] * front)) * share,
-        (table[j, 3] + table[j, 7] * back - (table[i, 3] + table[i, 7] * front)) * share,
+        (table[j, 0] + table[j, 4] * high - (table[i, 0] + table[i, 4] * low)) * share,
+        (table[j, 1] + table[j, 5] * high - (table[i, 1] + table[i, 5] * low)) * share,
+        (table[j, 2] + table[j, 6] * high - (table[i, 2] + table[i, 6] * low)) * share,
+        (table[j, 3] + table[j, 7] * high - (table[i, 3] + table[i, 7] * low)) * share,
     )
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
-def _absorb(light: Light, depth: Light) -> Light:
-    tau = depth[3]
-    if tau > THIN:
-        alpha_per_tau = -math.expm1(-tau) / tau
-    else:
-        alpha_per_tau = 1 + tau * (-1 / 2 + tau * (1 / 6 + tau * (-1 / 24 + tau * (1 / 120))))
-    weight = light[3] * alpha_per_tau
-    return (
+@inlined
+def thin_share(tau: float) -> float:
+    """Alpha over optical depth, up to THIN."""
+    return 1 + tau * (-1 / 2 + tau * (1 / 6 + tau * (-1 / 24 + tau * (1 / 120))))
+
+
+@inlined
+def absorb(light: Light, depth: Light, share: float) -> Light:
+    """Add a stretch behind `light`. `share` is its alpha over its optical depth."""
+    weight = light[3] * share
+    red, green, blue = (
         light[0] + weight * depth[0],
         light[1] + weight * depth[1],
         light[2] + weight * depth[2],
-        light[3] - weight * tau,
     )
+    return red, green, blue, light[3] - weight * depth[3]
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
-def integrate(light: Light, table: NDArray[np.float64], front: float, back: float, length: float) -> Light:
-    """Add a stretch of `length` opacity units behind `light`. `front` and `back` are values in bins."""
-    depth = _optical_depth(table, front, back, length)
-    if not depth[3] > THIN:
-        return _absorb(light, depth)
-    pieces = int(min(depth[3] / THIN + 1, MAX_PIECES))
+@inlined
+def absorb_thick(
+    light: Light, table: NDArray[np.float64], front: float, back: float, length: float, tau: float
+) -> Light:
+    """Add a stretch of optical depth `tau` piece by piece."""
+    pieces = int(min(tau / THIN + 1, MAX_PIECES))
     step = (back - front) / pieces
     for piece in range(pieces):
         start = front + piece * step
-        light = _absorb(light, _optical_depth(table, start, start + step, length / pieces))
+        depth = optical_depth(table, span_of(start, start + step, length / pieces))
+        share = -math.expm1(-depth[3]) / depth[3] if depth[3] > THIN else thin_share(depth[3])
+        light = absorb(light, depth, share)
     return light

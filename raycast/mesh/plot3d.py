@@ -72,7 +72,9 @@ def read(path: Path) -> Mesh:
     stem, name = path.stem, path.name.lower()
     solution = beside(path, [f"{stem}.q", *(re.sub(word, "q", name) for word in ("xyz", "grid"))])
     fields = _read_solution(solution, layout, shapes) if solution else {}
-    return Mesh(points, cells, fields, blanked=iblank == 0 if iblank.size else None)
+    # One blanked corner hides all five tetrahedra of a hexahedron.
+    blanked = (iblank == 0)[cells].reshape(-1, 5 * 4).any(axis=1).repeat(5) if iblank.size else None
+    return Mesh(points, cells, fields, blanked=blanked)
 
 
 def _grid_of(path: Path) -> Path:

@@ -41,7 +41,7 @@ class MeshPicture:
         return int(self.segments[:, CELLS].sum(dtype=np.int64))
 
     def paths(self, segments: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Walk some of the segments again. Returns `starts` and `cells`: the i-th crosses cells[starts[i]:starts[i + 1]]."""
+        """Walk some segments again. The i-th crosses cells[starts[i]:starts[i + 1]]."""
         starts = np.append(0, np.cumsum(segments[:, CELLS], dtype=np.int64))
         hits = np.column_stack([segments, np.full(len(segments), -1, np.int32)])
         cells = np.empty(starts[-1], np.int64)

@@ -1,4 +1,4 @@
-"""Cutting other cells into tetrahedra, so that two neighbours cut their shared face along the same diagonal."""
+"""Cutting other cells into tetrahedra, so that neighbours cut a shared face along the same diagonal."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from raycast.mesh.mesh import check_size
 
 # Corners are numbered as in VTK. A quadratic cell lists its corners first.
-FACES = {
+FACES: dict[str, list[tuple[int, ...]]] = {
     "tetra": [(0, 1, 2), (0, 1, 3), (0, 2, 3), (1, 2, 3)],
     "pyramid": [(0, 1, 2, 3), (0, 1, 4), (1, 2, 4), (2, 3, 4), (3, 0, 4)],
     "wedge": [(0, 1, 2), (3, 4, 5), (0, 1, 4, 3), (1, 2, 5, 4), (2, 0, 3, 5)],
@@ -20,8 +20,8 @@ FIVE = np.array([(0, 3, 5, 6), (1, 0, 3, 5), (2, 0, 3, 6), (4, 0, 5, 6), (7, 3, 
 def split_cells(shape: str, cells: np.ndarray) -> tuple[np.ndarray, NDArray[np.intp]]:
     """Tetrahedra, and for each the row of `cells` that it came from.
 
-    Every quadrilateral is cut through its lowest-numbered vertex, which both neighbours agree on, and a cell's
-    own lowest vertex is joined to the faces that do not touch it.
+    Every quadrilateral is cut through its lowest-numbered vertex, which both neighbours agree on, and a
+    cell's own lowest vertex is joined to the faces that do not touch it.
     """
     faces = FACES[shape]
     corners = cells[:, : max(map(max, faces)) + 1]

@@ -11,7 +11,7 @@ from raycast.mesh.mesh import Mesh, check_size
 
 
 class Rows:
-    """A file's rows of numbers, read a table at a time. Blank lines, `#` comments and a title are passed over."""
+    """A file's rows of numbers, a table at a time. Blank lines, `#` comments and a title are passed over."""
 
     def __init__(self, path: Path, prefix: str = "") -> None:
         text = path.read_text(encoding="utf-8-sig", errors="replace")
@@ -20,9 +20,8 @@ class Rows:
             lines = [line.partition("#")[0] for line in lines]
         self._lines, self._prefix = lines, prefix
         self._numbers = [number for number, line in enumerate(lines) if line.strip()]
-        self.title = ""
         while self._numbers and not lines[self._numbers[0]].split()[0].isdecimal():
-            self.title += lines[self._numbers.pop(0)]
+            self._numbers.pop(0)
 
     def take(self, count: int, widths: tuple[int, ...], what: str) -> NDArray[np.float64]:
         """The next `count` rows, all as wide as the first, which must be one of `widths`."""

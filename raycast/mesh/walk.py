@@ -1,10 +1,11 @@
 """VF-Ray's walk from cell to cell.
 
 One ray's walk is a chain of dependent loads and unpredictable branches. So many rays take each step together:
-one loop, which the compiler vectorises, finds all their exit faces, and another reads memory for each.
+the arithmetic is in loops that the compiler vectorises, and memory is read in loops of their own.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,24 +24,27 @@ from raycast.mesh.hits import (
     sheared_vertex,
     side,
 )
-from raycast.mesh.optics import integrate
+from raycast.mesh.optics import THIN, Light, absorb, absorb_thick, optical_depth, span_of, thin_share
 
 LANES = 64
-# The ray came in through face (a, b, c), anticlockwise around it, and d is the cell's fourth vertex. Each has a
-# number, x, y, z and a value; wa, wb and wc weigh the face's corners at the ray. The ray is at `z` and `value`.
-# Light has been gathered up to z = `reached`, and the last cell adds a stretch from `front`, of `length`.
+# A ray came in through face (a, b, c), anticlockwise around it, and d is the cell's fourth vertex. Each has a
+# number, x, y, z and a value. wa, wb and wc weigh the face's corners where the ray is, at `z` and `value`.
 _GEOMETRY = [f"{corner}{part}" for corner in "abcd" for part in ("", "x", "y", "z", "v")]
-_PROGRESS = ["wa", "wb", "wc", "z", "value", "reached", "front", "length", "units", "dropped"]
+_CROSSING = ["wa", "wb", "wc", "z", "value", "entry_z", "entry_value", "dropped"]
+# The cell's stretch of the ray, its span and its optical depth. Light is gathered up to z = `reached`.
+_STRETCH = ["own_value", "front", "back", "length", "low", "high", "share", "tau_r", "tau_g", "tau_b", "tau"]
+_LIGHT = ["units", "reached", "red", "green", "blue", "through"]
 RAYS = np.dtype(
-    [(name, np.float64, LANES) for name in (*_GEOMETRY, *_PROGRESS, "red", "green", "blue", "through")]
+    [(name, np.float64, LANES) for name in (*_GEOMETRY, *_CROSSING, *_STRETCH, *_LIGHT)]
     + [(name, np.float32, LANES) for name in ("u", "v", "u_slope", "v_slope")]
-    + [(name, np.int64, LANES) for name in ("hit", "cell", "count")],
+    + [(name, np.uint64, LANES) for name in ("cell", "low_bin", "high_bin")]
+    + [(name, np.int64, LANES) for name in ("hit", "count")],
     align=True,
 )
 
 
 @inlined
-def _load_cell(frame: Frame, rays: np.void, lane: int, face: int) -> None:
+def _load_cell(frame: Frame, rays: Any, lane: int, face: int) -> None:
     cell = rays.cell[lane] = np.uint32(face >> 2)
     d = np.uint32(frame.cells[cell, np.uint32(face & 3)])
     rays.d[lane], rays.dx[lane], rays.dy[lane] = d, frame.vertices[d, 0], frame.vertices[d, 1]
@@ -48,9 +52,9 @@ def _load_cell(frame: Frame, rays: np.void, lane: int, face: int) -> None:
 
 
 @kernel
-def _enter(frame: Frame, rays: np.void, lane: int, hit: int, entry: int, pixel: int) -> None:
+def _enter(frame: Frame, rays: Any, lane: int, hit: int, entry: int, pixel: int) -> None:
     """Put a lane's ray on an external face."""
-    vertices, face = frame.vertices, np.int64(frame.external[entry])
+    vertices, face = frame.vertices, frame.external[entry]
     ray = pixel_ray(frame.size, frame.spread, pixel // frame.size, pixel % frame.size)
     rays.u[lane], rays.v[lane], rays.u_slope[lane], rays.v_slope[lane] = ray
     rays.units[lane] = frame.units_per_pixel * math.sqrt(1.0 + ray[2] * ray[2] + ray[3] * ray[3])
@@ -70,7 +74,7 @@ def _enter(frame: Frame, rays: np.void, lane: int, hit: int, entry: int, pixel: 
 
 
 @inlined
-def _cross_face(rays: np.void, lane: int, wa: float, wb: float, wc: float) -> None:
+def _cross_face(rays: Any, lane: int, wa: float, wb: float, wc: float) -> None:
     rays.wa[lane], rays.wb[lane], rays.wc[lane] = wa, wb, wc
     share = 1 / (wa + wb + wc)
     rays.z[lane] = (wa * rays.az[lane] + wb * rays.bz[lane] + wc * rays.cz[lane]) * share
@@ -78,7 +82,7 @@ def _cross_face(rays: np.void, lane: int, wa: float, wb: float, wc: float) -> No
 
 
 @kernel
-def _find_exits(rays: np.void) -> None:
+def _find_exits(rays: Any) -> None:
     """In every lane d replaces one of a, b and c. Idle lanes compute too, so that there is no branch."""
     for lane in range(LANES):
         ray = rays.u[lane], rays.v[lane], rays.u_slope[lane], rays.v_slope[lane]
@@ -98,15 +102,58 @@ def _find_exits(rays: np.void) -> None:
         rays.a[lane], rays.ax[lane], rays.ay[lane], rays.az[lane], rays.av[lane] = a
         rays.b[lane], rays.bx[lane], rays.by[lane], rays.bz[lane], rays.bv[lane] = b
         rays.c[lane], rays.cx[lane], rays.cy[lane], rays.cz[lane], rays.cv[lane] = d, dx, dy, dz, dv
-        entry_z, entry_value, reached = rays.z[lane], rays.value[lane], rays.reached[lane]
+        rays.entry_z[lane], rays.entry_value[lane] = rays.z[lane], rays.value[lane]
         _cross_face(rays, lane, -db, da, wc)
 
-        # Where cells are folded over or pieces overlap, each stretch of the ray counts once.
-        z = rays.z[lane]
+
+@kernel
+def _measure_stretches(rays: Any, cell_values: NDArray[np.float32]) -> None:
+    """Where cells are folded over or pieces overlap, each stretch of a ray counts once."""
+    per_cell = len(cell_values) > 0
+    for lane in range(LANES if per_cell else 0):
+        rays.own_value[lane] = cell_values[rays.cell[lane]]
+    for lane in range(LANES):
+        entry_z, entry_value = rays.entry_z[lane], rays.entry_value[lane]
+        z, reached = rays.z[lane], rays.reached[lane]
         length = max(z - max(entry_z, reached), 0.0)
         hidden = 1 - length / (z - entry_z) if length > 0 else 0.0
-        rays.front[lane] = entry_value + (rays.value[lane] - entry_value) * hidden
-        rays.length[lane], rays.reached[lane] = length * rays.units[lane], max(z, reached)
+        own, back = rays.own_value[lane], rays.value[lane]
+        front, back = (own, own) if per_cell else (entry_value + (back - entry_value) * hidden, back)
+        length *= rays.units[lane]
+        rays.front[lane], rays.back[lane], rays.length[lane] = front, back, length
+        span = span_of(front, back, length)
+        rays.low[lane], rays.high[lane], rays.share[lane], rays.low_bin[lane], rays.high_bin[lane] = span
+        rays.reached[lane] = max(z, reached)
+
+
+@inlined
+def _light(rays: Any, lane: int) -> Light:
+    return rays.red[lane], rays.green[lane], rays.blue[lane], rays.through[lane]
+
+
+@inlined
+def _keep_light(rays: Any, lane: int, light: Light) -> None:
+    rays.red[lane], rays.green[lane], rays.blue[lane], rays.through[lane] = light
+
+
+@kernel
+def _gather_light(rays: Any, table: NDArray[np.float64]) -> None:
+    """Add every lane's stretch to its light."""
+    for lane in range(LANES):
+        span = rays.low[lane], rays.high[lane], rays.share[lane], rays.low_bin[lane], rays.high_bin[lane]
+        rays.tau_r[lane], rays.tau_g[lane], rays.tau_b[lane], rays.tau[lane] = optical_depth(table, span)
+    thick = 0
+    for lane in range(LANES):
+        tau = rays.tau[lane]
+        thick += tau > THIN
+        depth = rays.tau_r[lane], rays.tau_g[lane], rays.tau_b[lane], tau
+        _keep_light(rays, lane, absorb(_light(rays, lane), depth, 0.0 if tau > THIN else thin_share(tau)))
+    for lane in range(LANES if thick else 0):
+        if rays.tau[lane] > THIN and rays.hit[lane] >= 0:
+            front, back, length = rays.front[lane], rays.back[lane], rays.length[lane]
+            _keep_light(
+                rays, lane, absorb_thick(_light(rays, lane), table, front, back, length, rays.tau[lane])
+            )
 
 
 @inlined
@@ -131,9 +178,9 @@ def walk_rays(
 ) -> None:
     """Follow each ray through its list of hits, write its pixel, and count the cells from each entry.
 
-    With `path_starts`, the cells from hit h go to paths[path_starts[h]:path_starts[h + 1]] and no light is gathered.
+    With `paths`, no light is gathered: the cells from hit h go to paths[path_starts[h]:path_starts[h + 1]].
     """
-    cells, table, cell_values = frame.cells, frame.table, frame.cell_values
+    cells = frame.cells
     records = np.zeros(1, RAYS)
     rays = records[0]
     for lane in range(LANES):
@@ -141,26 +188,22 @@ def walk_rays(
     started = finished = 0
     while finished < len(first_hits):
         _find_exits(rays)
+        if not len(paths):
+            _measure_stretches(rays, frame.cell_values)
+            _gather_light(rays, frame.table)
         for lane in range(LANES):
             hit = rays.hit[lane]
             if hit >= 0:
-                cell, count = np.uint32(rays.cell[lane]), rays.count[lane] + 1
+                cell, count = rays.cell[lane], rays.count[lane] + 1
                 rays.count[lane] = count
                 dropped = np.int32(rays.dropped[lane])
                 corner = (cells[cell, 1] == dropped) + 2 * (cells[cell, 2] == dropped)
                 face = cells[cell, np.uint32(4 + corner + 3 * (cells[cell, 3] == dropped))]
-                light = rays.red[lane], rays.green[lane], rays.blue[lane], rays.through[lane]
+                goes_on = rays.through[lane] >= frame.cutoff
                 if len(paths):
                     position = path_starts[hit] + count
                     paths[position - 1] = cell
                     goes_on = position < path_starts[hit + 1]
-                else:
-                    front, back = rays.front[lane], rays.value[lane]
-                    if len(cell_values):
-                        front = back = cell_values[cell]
-                    light = integrate(light, table, front, back, rays.length[lane])
-                    rays.red[lane], rays.green[lane], rays.blue[lane], rays.through[lane] = light
-                    goes_on = light[3] >= frame.cutoff
                 if goes_on and face >= 0:
                     _load_cell(frame, rays, lane, face)
                     continue
@@ -171,12 +214,13 @@ def walk_rays(
                     rays.hit[lane] = -1
                     finished += 1
                     if not len(paths):
+                        light = _light(rays, lane)
                         pixels[pixel, 0], pixels[pixel, 1], pixels[pixel, 2] = light[:3]
                         pixels[pixel, 3] = 1 - light[3]
             if hit < 0 and started < len(first_hits):
                 hit = first_hits[started]
                 started += 1
-                rays.red[lane] = rays.green[lane] = rays.blue[lane] = 0.0
-                rays.through[lane], rays.reached[lane] = 1.0, frame.near
+                _keep_light(rays, lane, (0.0, 0.0, 0.0, 1.0))
+                rays.reached[lane] = frame.near
             if hit >= 0:
                 _enter(frame, rays, lane, hit, hits[hit, FACE], hits[hit, PIXEL])

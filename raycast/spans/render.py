@@ -21,7 +21,7 @@ class SpanPicture:
 
     pixels: rows x columns x RGBA bytes.
     spans, tested: for each region, its spans and their pixels.
-    tiles, tile_starts: the texture tile of every pixel that passed the depth test, in order, region by region.
+    tiles, tile_starts: the texture tile of every pixel that passed the depth test, region by region.
     """
 
     pixels: NDArray[np.uint8]
@@ -34,7 +34,7 @@ class SpanPicture:
     @property
     def image(self) -> NDArray[np.float32]:
         """Premultiplied RGBA, like every other renderer's."""
-        image = self.pixels / np.float32(255)
+        image = np.divide(self.pixels, 255, dtype=np.float32)
         image[..., :3] *= image[..., 3:]
         return image
 
@@ -63,8 +63,8 @@ def draw(scene: Scene, reduced_textures: bool = True) -> SpanPicture:
 def make_spans(polygons: NDArray[np.float64], scene: Scene) -> tuple[NDArray[np.float64], np.ndarray]:
     """Each polygon's 1/z, u/z and v/z as factors of (column, row, 1), and the spans.
 
-    Edges are found in homogeneous coordinates, so a polygon that passes the eye needs no clipping. Two polygons
-    compute their shared edge with opposite signs and nothing else, and a pixel on it goes to exactly one.
+    Edges are found in homogeneous coordinates, so a polygon that passes the eye needs no clipping. A shared
+    edge comes out the same for both its polygons but for the sign, so a pixel on it goes to exactly one.
     """
     focal = scene.height / 2 / math.tan(math.radians(scene.field_of_view) / 2)
     z = polygons[..., 2]

@@ -14,7 +14,7 @@ from raycast.settings import MAX_SIZE
 class Node:
     """Triangles with one texture, and children. `transform` is 4x4 and places both in the parent's space.
 
-    triangles: [triangle, corner, (x, y, z, u, v)]. A texture's top left is u = v = 0, and it repeats beyond 1.
+    triangles: [triangle, corner, (x, y, z, u, v)]. A texture starts at u = v = 0, top left, and repeats.
     """
 
     triangles: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 3, 5)))

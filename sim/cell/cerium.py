@@ -45,24 +45,26 @@ def reproduce(out: Path, progress: Progress = silent) -> Comparison:
         ratio = _fps(draw(small), 1) / _fps(draw(small, reduced_textures=False), 1)
         smaller.append(f"{ratio:.2f}x at {width}x{height}")
 
-    def per_texel(without: float, using: float) -> str:
-        return f"{(1 / without - 1 / using) / len(full.tiles) * 1e6:.2f} us"
+    def saved(without: float, using: float) -> float:
+        return 1 / without - 1 / using
 
-    def copy_time(without: float, using: float) -> str:
-        return f"{(1 / without - 1 / using) * 1e3:.0f} ms"
-
+    ours, theirs = (
+        saved(*rates) / len(full.tiles) for rates in ((_fps(full, 1, 0), _fps(full, 1)), CACHE[1])
+    )
+    misses = time_spans(full, Machine(1)).cache_misses / len(full.tiles)
+    copy = saved(_fps(reduced, 6, direct=False), _fps(reduced, 6))
     notes = [
-        f"The published scenes are not available, so only the ratios compare. Ours has {full.polygons:,} polygons "
-        f"and the published ten texture sizes, at {scene.width}x{scene.height}, with {CACHE_TILES} tiles cached. "
-        "No cost is fitted.",
-        "The cache gains less than published. Without it each texel waits for one DMA, which costs "
-        f"{per_texel(_fps(full, 1, cache_tiles=0), _fps(full, 1))} more here; on a scene with as many texels as ours, "
-        f"the published rates would mean {per_texel(*CACHE[1])}, far more than a DMA's latency.",
-        "Reduced textures gain far less than published. They only save misses, and with full-size textures just "
-        f"{1 - (time_spans(full, Machine(1)).cache_hit_rate or 0):.1%} of lookups miss, because most of this scene "
-        f"magnifies its textures. Drawn smaller, it gains {' and '.join(smaller)} on one SPE.",
-        f"The PPE's copy takes {copy_time(_fps(reduced, 6, direct=False), _fps(reduced, 6))} at the assumed cost. "
-        f"The published rates put it at {copy_time(*DIRECT[6])} to {copy_time(*DIRECT[1])}.",
+        "The published scenes are not available, so only the ratios compare. No cost is fitted. Our scene "
+        f"has {full.polygons:,} polygons and the published ten texture sizes, at "
+        f"{scene.width}x{scene.height}, with {CACHE_TILES} tiles cached.",
+        "The cache gains less than published. Without it each texel waits for one DMA, which adds "
+        f"{ours * 1e6:.2f} us here. With as many texels as ours, the published rates would mean "
+        f"{theirs * 1e6:.1f} us, far more than a DMA's latency.",
+        "Reduced textures gain far less than published. They only save misses, and without them just "
+        f"{misses:.1%} of lookups miss, because most of this scene magnifies its textures. Drawn smaller, "
+        f"it gains {' and '.join(smaller)} on one SPE.",
+        f"The PPE's copy takes {copy * 1e3:.0f} ms at the assumed cost. The published rates put it at "
+        f"{saved(*DIRECT[6]) * 1e3:.0f} to {saved(*DIRECT[1]) * 1e3:.0f} ms.",
     ]
     return Comparison("Cerium: textured spans on the Cell", figures, notes, [out / "cerium.png"])
 

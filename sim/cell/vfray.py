@@ -148,14 +148,15 @@ def _notes(ours: dict[tuple[str, bool], Row], buffered: dict[str, Timing], other
     )
     return [
         "The thesis does not give its views. Ours is the default (azimuth 30, elevation 20), without early "
-        "termination. Three costs are fitted, to Blunt Fin's plain row alone: a cell on an SPE, a cell on the PPE, "
-        "and the PPE's service of one ray.",
-        "Six SPEs fall short of six times one by queueing for the PPE, so the ratio depends on the cells a ray "
-        f"crosses, and so on the view. On one SPE Oxygen Post takes {mine:.2f} times as long as Blunt Fin here, "
-        f"against {theirs:.2f} published. Over {len(others)} views, each with its own fit to Blunt Fin, Oxygen "
-        f"Post's ratio runs from {min(others):.2f} to {max(others):.2f}; {close} are within 3% of {target:.2f}.",
-        f"At the largest size the face buffer hits {buffered[FIN].cache_hit_rate:.0%} of cells on Blunt Fin and "
-        f"{buffered[POST].cache_hit_rate:.0%} on Oxygen Post, and saves an assumed half of a cell's cost on each. "
-        "On six SPEs the PPE then limits the gain. The model has nothing that would make the buffer a loss on "
-        "Blunt Fin, as published; that needs far fewer hits or a far dearer lookup.",
+        "termination. Three costs are fitted, to Blunt Fin's plain row alone: a cell on an SPE, a cell on "
+        "the PPE, and the PPE's service of one ray.",
+        "Six SPEs fall short of six times one by queueing for the PPE, so that ratio depends on the cells "
+        f"that rays cross, and so on the view. On one SPE Oxygen Post takes {mine:.2f} times as long as "
+        f"Blunt Fin here, against {theirs:.2f} published. Over {len(others)} views, each with its own fit "
+        f"to Blunt Fin, Oxygen Post's ratio runs from {min(others):.2f} to {max(others):.2f}, and {close} "
+        f"are within 3% of {target:.2f}.",
+        f"At the largest size the face buffer hits {buffered[FIN].cache_hit_rate:.0%} of cells on Blunt Fin "
+        f"and {buffered[POST].cache_hit_rate:.0%} on Oxygen Post, and a hit saves an assumed half of a "
+        "cell's cost. On six SPEs the PPE then limits the gain. The published loss on Blunt Fin does not "
+        "come out of the model: it would take far fewer hits or a far dearer lookup.",
     ]
