@@ -102,7 +102,8 @@ class AddressPath(wiring.Component):
             last = delay(m, (self.extent[name] - 1)[:bits], f"last_{name}")
             beyond = Signal(range(-(1 << bits), 1 << bits), name=f"beyond_{name}")
             m.d.comb += [beyond.eq(last - at), zeta.span.phase.eq(zeta.first)]
-            lowest, highest = Signal(name=f"lowest_{name}"), Signal(2, name=f"highest_{name}")
+            lowest = Signal(name=f"lowest_{name}")
+            highest = Signal(2, name=f"highest_{name}")
             room = Mux(beyond < 0, 0, Mux(beyond[2:].any(), 3, beyond[:2]))
             m.d.sync += [
                 zeta.first.eq(at - centred),

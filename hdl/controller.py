@@ -83,7 +83,9 @@ class Controller(wiring.Component):
             (refresh, timing.t_rfc),
         )
 
-        is_open, in_upkeep, starting = Signal(), Signal(), Signal()
+        is_open = Signal()
+        in_upkeep = Signal()
+        starting = Signal()
         m.d.comb += [
             is_open.eq(open_banks.bit_select(bank, 1)),
             in_upkeep.eq(upkeep_due & ~activated),

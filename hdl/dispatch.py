@@ -52,7 +52,8 @@ class Dispatch(wiring.Component):
         m = Module()
         config, order = self._config, self.order.payload
         in_flight = Signal(range(config.queue_depth + 1))
-        classes_left, start = Signal(), Signal()
+        classes_left = Signal()
+        start = Signal()
         has_credit = in_flight != config.queue_depth
 
         if not config.whole_window:

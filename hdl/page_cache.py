@@ -27,7 +27,8 @@ class PageCache(wiring.Component):
         m = Module()
         banks, bank, row = 1 << self._layout.bank_bits, self.address.bank, self.address.row
         m.submodules.tags = tags = memory.Memory(shape=len(row), depth=max(banks, 2), init=[])
-        look_up, update = tags.read_port(domain="comb"), tags.write_port()
+        look_up = tags.read_port(domain="comb")
+        update = tags.write_port()
         tagged = Signal(banks)
 
         m.d.comb += [

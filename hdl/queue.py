@@ -24,8 +24,10 @@ class CreditedQueue(wiring.Component):
         m = Module()
         width = len(self.tail.payload.as_value())
         m.submodules.entries = entries = memory.Memory(shape=width, depth=1 << self._depth_bits, init=[])
-        push, pop = entries.write_port(), entries.read_port(domain="comb")
-        pushed, popped = Signal(self._depth_bits), Signal(self._depth_bits)
+        push = entries.write_port()
+        pop = entries.read_port(domain="comb")
+        pushed = Signal(self._depth_bits)
+        popped = Signal(self._depth_bits)
         head = Signal(width, reset_less=True)
 
         m.d.comb += [

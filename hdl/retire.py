@@ -51,8 +51,10 @@ class Retire(wiring.Component):
         config = self._config
         width = len(self.placed.payload.as_value())
         m.submodules.notes = notes = memory.Memory(shape=width, depth=1 << config.slot_bits, init=[])
-        store, recall = notes.write_port(), notes.read_port(domain="comb")
-        placed_count, retired_count = Signal(config.slot_bits + 1), Signal(config.slot_bits + 1)
+        store = notes.write_port()
+        recall = notes.read_port(domain="comb")
+        placed_count = Signal(config.slot_bits + 1)
+        retired_count = Signal(config.slot_bits + 1)
         buffered = Signal(RESPONSE_BUFFER_BITS + 1)
         retire = Signal()
 

@@ -89,7 +89,8 @@ class Unit(wiring.Component):
             self.working_slot.eq(head.slot),
         ]
 
-        store, take = returned.write_port(), returned.read_port(domain="comb")
+        store = returned.write_port()
+        take = returned.read_port(domain="comb")
         flight = read_to_stored(config) - 1
         m.d.comb += [
             store.en.eq(delay(m, controller.access.ready, "arriving", flight)),

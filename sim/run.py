@@ -32,16 +32,18 @@ from sim.simulate import Served, Simulation
 class RunResult:
     """`image` and `miss_map` (page misses per pixel) are the first frame's.
 
-    frame_seconds: the memory's time for each frame, from the cycle model.
+    frame_seconds, frame_hit_rates: the memory's, for each frame, from the cycle model.
     spe_seconds: the modelled time that the SPEs need for all frames, if the memory never held them up.
     wrong_pixels: where pictures made from the RTL's voxels differ in any bit from the software renderer's.
     """
 
+    scene: Scene
     shot: Shot
     memory: MemoryResult
     image: Frame
     miss_map: NDArray[np.int64]
     frame_seconds: list[float]
+    frame_hit_rates: list[float | None]
     spe_seconds: float
     wrong_pixels: int | None
 
@@ -82,7 +84,7 @@ class _Turn:
         self._misses, self._voxels = Backlog(), Backlog()
         self._finished: list[Frame] = []
         self._miss_map = np.zeros(shot.view.size**2, np.int64)
-        self._frame_ends, self._spe_seconds, self._wrong_pixels = [0], 0.0, 0
+        self._frame_ends, self._spe_seconds, self._wrong_pixels = [(0, 0, 0)], 0.0, 0
 
     def pictures(self, progress: Progress) -> Iterator[Frame]:
         simulation, frames = self._simulation, self._shot.frames
@@ -103,19 +105,23 @@ class _Turn:
                 self._finished.append(cast.image)
             if number == frames - 1:
                 self._supply(simulation.drain())
-            self._frame_ends.append(simulation.model.counts().cycles)
+            counts = simulation.model.counts()
+            self._frame_ends.append((counts.cycles, counts.page_hits, counts.voxel_reads))
             self._spe_seconds += cast.timing.seconds
             yield from self._finished
             self._finished.clear()
 
     def result(self, first: Frame) -> RunResult:
         memory = self._simulation.result(self._shot.frames)
+        frames = np.diff(self._frame_ends, axis=0).tolist()
         return RunResult(
+            scene=self._scene,
             shot=self._shot,
             memory=memory,
             image=first,
             miss_map=self._miss_map.reshape(first.shape[:2]),
-            frame_seconds=(np.diff(self._frame_ends) / (memory.config.clock_mhz * 1e6)).tolist(),
+            frame_seconds=[cycles / (memory.config.clock_mhz * 1e6) for cycles, _, _ in frames],
+            frame_hit_rates=[hits / reads if reads else None for _, hits, reads in frames],
             spe_seconds=self._spe_seconds,
             wrong_pixels=self._wrong_pixels if memory.rtl else None,
         )
