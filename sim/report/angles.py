@@ -35,7 +35,7 @@ def hit_rates_by_angle(result: RunResult) -> Angles:
 
     probe = _affordable(result)
     views = turn(probe, VIEWS)
-    rates = in_order(lambda view: _hit_rate(result, view), views)
+    rates = in_order(lambda view: _hit_rate(result, view), views, None)
     whole = probe == shot.view
     label = "Extra views" if whole else f"Extra views: central {probe.size}x{probe.size} pixels"
     caption = f"The run beside {VIEWS} extra views {elevation}, each on a memory just after power-up."

@@ -65,6 +65,8 @@ def _entries(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _source(key: str, value: Any, folder: Path) -> Any:
     kind, allowed = SOURCE_KEYS[key]
+    if kind is int and isinstance(value, str) and value.strip().isdecimal():
+        value = int(value)
     if type(value) is not kind:
         raise InputError(f"{key} must be {allowed}, not {value!r}")
     return folder / Path(value).expanduser() if key == "volume" else _beside(folder, value)
