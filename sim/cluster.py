@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 from raycast.errors import InputError
 from sim.errors import ToolError
 
-Task, Result = TypeVar("Task"), TypeVar("Result")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 120

@@ -19,7 +19,8 @@ from sim.model.recurrence import CORNER_BITS
 from sim.requests import LANE_VALID, Packer, Requests
 from sim.tables import key_tables
 
-Bytes, Integers = NDArray[np.uint8], NDArray[np.int64]
+Bytes = NDArray[np.uint8]
+Integers = NDArray[np.int64]
 
 # Few enough that their text stays in the processor's cache until it is written.
 REQUESTS_A_WRITE = 2048
@@ -120,7 +121,7 @@ def _format(
         wanted = 0 if len(lanes) else -1
         for lane in range(8 if len(lanes) else 0):
             if lanes[request, lane] & LANE_VALID:
-                wanted |= CORNER_BITS << (np.int64(lanes[request, lane]) & 63)
+                wanted |= CORNER_BITS << (lanes[request, lane] & 63)
 
         for index in range(len(offsets)):
             if not wanted >> index & 1:

@@ -4,6 +4,8 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from cellmodel.grid.cast import cast_frame
 from raycast.grid.threads import in_order
 from raycast.settings import View, turn
@@ -16,7 +18,7 @@ VIEWS = 12
 # Fewer frames than this show too little of a turn.
 ENOUGH_FRAMES = 6
 # In samples plus pixels: what a view may always cost, and the share of a larger run that all may add.
-CHEAP_VIEW = 600_000
+CHEAP_VIEW = 1_000_000
 SHARE_OF_RUN = 1 / 8
 
 
@@ -51,20 +53,20 @@ def hit_rates_by_angle(result: RunResult) -> Angles:
 def _affordable(result: RunResult) -> View:
     """The run's view, or if that costs too much, the same rays through the middle of its picture."""
     view, scene = result.shot.view, result.scene
-    cost = result.memory.samples / result.shot.frames + view.size**2
+    samples = result.memory.samples / result.shot.frames
+    cost = samples + view.size**2
     budget = max(CHEAP_VIEW, cost * SHARE_OF_RUN / VIEWS)
     if cost <= budget:
         return view
-    # The middle has the longest rays, about four times the mean of a picture that fits the volume.
-    size = max(int(view.size * math.sqrt(budget / cost / (1 if view.pitch else 4))), 1)
+    a_ray: float = scene.samples_a_ray
+    if scene.sampling.skip:
+        a_ray = min(a_ray, samples / max(int(np.count_nonzero(result.image[..., 3])), 1))
+    size = min(max(math.isqrt(int(budget / (a_ray + 1))), 1), view.size)
     pitch = min(max(scene.camera(view).pitch / scene.spacing, 0.001), 1000)
-    if view.perspective is None:
-        return replace(view, size=size, pitch=pitch)
-    half = math.tan(math.radians(view.perspective) / 2)
-    # No field of view is under a degree.
-    size = min(max(size, math.ceil(view.size * math.tan(math.radians(0.501)) / half)), view.size)
-    perspective = 2 * math.degrees(math.atan(half * size / view.size))
-    return view if size == view.size else replace(view, size=size, pitch=pitch, perspective=perspective)
+    half = math.atan(math.tan(math.radians(view.perspective or 0) / 2) * size / view.size)
+    # Under a degree, rays are as good as parallel.
+    perspective = 2 * math.degrees(half) if math.degrees(half) >= 0.5 else None
+    return replace(view, size=size, pitch=pitch, perspective=perspective)
 
 
 def _hit_rate(result: RunResult, view: View) -> float | None:

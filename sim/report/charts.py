@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -85,7 +85,12 @@ def clock_bars(bars: Sequence[tuple[str, Mapping[str, float]]], unit: str) -> Ma
         for cause, amount in causes.items():
             if amount:
                 x, done = canvas.x(across, done), done + amount
-                place = {"x": x, "y": y + 4, "width": canvas.x(across, done) - x, "height": pitch - 8}
+                place: dict[str, Any] = {
+                    "x": x,
+                    "y": y + 4,
+                    "width": canvas.x(across, done) - x,
+                    "height": pitch - 8,
+                }
                 canvas.add("rect", tip=f"{cause}: {amount / total:.2%}", fill=CAUSE_COLOURS[cause], **place)
         canvas.text(left - 8, y + pitch / 2, shorten(label), "end", fill=INK)
         shown = f"{total:,.0f}" if total >= 1000 else f"{total:.4g}"
@@ -98,7 +103,7 @@ def clock_bars(bars: Sequence[tuple[str, Mapping[str, float]]], unit: str) -> Ma
 def unit_chart(amounts: NDArray[np.int64], noun: str, colour: str) -> Markup:
     across = linear_axis("Unit", -0.5, len(amounts) - 0.5, step=max(len(amounts) // 8, 1))
     columns = [(unit - 0.5, amount, f"unit {unit}: {amount:,} {noun}") for unit, amount in enumerate(amounts)]
-    return _columns(across, _count_axis(noun.capitalize(), amounts.max()), columns, 1, colour)
+    return _columns(across, _count_axis(noun.capitalize(), int(amounts.max())), columns, 1, colour)
 
 
 def latency_chart(latencies: NDArray[np.int64]) -> Markup:
@@ -162,5 +167,5 @@ def timeline_chart(commands: NDArray[np.int64], chips: int, first: int) -> Marku
             for clock, chip, _ in shown[shown[:, 2] == command].tolist()
         )
         canvas.add("path", tip=NAMES[command], d=cells, fill=colour)
-    canvas.legend((NAMES[command], colour) for command, colour in COMMAND_COLOURS.items())
+    canvas.legend((NAMES[command].capitalize(), colour) for command, colour in COMMAND_COLOURS.items())
     return canvas.svg()

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from raycast.phantom import vessel_phantom
 from raycast.transfer_files import choose_transfer
 from raycast.volume import Volume
@@ -59,7 +61,7 @@ def reproduce(out: Path, progress: Progress = silent, frames: int = FRAMES, shri
     ]
     progress("Making the phantoms", None)
     large, half = vessel_phantom(side), vessel_phantom(side // 2)
-    small = replace(half, voxels=half.voxels >> 4, scale=16.0)
+    small = replace(half, voxels=half.voxels >> np.uint16(4), scale=16.0)
 
     results, files = [], []
     for name, plan in zip(Sweeps._fields, plans, strict=True):

@@ -69,7 +69,7 @@ def _source(key: str, value: Any, folder: Path) -> Any:
         value = int(value)
     if type(value) is not kind:
         raise InputError(f"{key} must be {allowed}, not {value!r}")
-    return folder / Path(value).expanduser() if key == "volume" else _beside(folder, value)
+    return folder / Path(str(value)).expanduser() if key == "volume" else _beside(folder, value)
 
 
 def _beside(folder: Path, name: Any) -> Any:

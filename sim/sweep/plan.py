@@ -79,16 +79,17 @@ class Sweep:
         reasons: dict[str, None] = {}
         blocks_apply = LayoutKind.BLOCK in self.values.get("layout", [Config.layout])
         for choice in self._choices(Config):
-            linear = blocks_apply and choice.get("layout") is LayoutKind.LINEAR
+            if blocks_apply and choice.get("layout") is LayoutKind.LINEAR:
+                choice.pop("block", None)
             try:
-                config = Config(**choice | ({"block": None} if linear else {}))
+                config = Config(**choice)
                 config.check_extent(extent or (1, 1, 1))
             except ConfigError as error:
                 failures = dict.fromkeys(choice.items(), str(error)) | failures
                 reasons[str(error)] = None
             else:
                 configs[config] = None
-                used |= {item for item in choice.items() if not (linear and item[0] == "block")}
+                used |= choice.items()
         if not configs:
             raise InputError(next(iter(reasons)))
         for item, reason in failures.items():

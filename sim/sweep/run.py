@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 import numba
 
@@ -66,9 +67,7 @@ def run_sweep(
         progress(stage, reused / len(wanted))
         with ExitStack() as stack:
             client = None if scheduler is None else stack.enter_context(connect(scheduler))
-            cores = (
-                sum(client.nthreads().values()) or 1 if client else workers or numba.config.NUMBA_NUM_THREADS
-            )
+            cores = _cores(client, workers)
             # Each RTL point has a simulator process of its own, so those do not share.
             most = min(POINTS_A_CAST, max(len(missing) // cores, 1)) if engine is Engine.MODEL else 1
             jobs = make_jobs(missing, most)
@@ -86,3 +85,9 @@ def run_sweep(
     return SweepResult(
         name, sweep.swept, [points[key] for key in wanted], notes + engine_notes, reused, setups
     )
+
+
+def _cores(client: Any, workers: int | None) -> int:
+    if client:
+        return sum(client.nthreads().values()) or 1
+    return workers or numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]

@@ -24,8 +24,9 @@ SOURCES = (
     "sim/*.py",
     "sim/model/*.py",
     "sim/rtl/**/*.py",
+    "sim/rtl/**/*.v",
+    "sim/sweep/*.py",
 )
-SOURCES += ("sim/rtl/**/*.v", "sim/sweep/*.py")
 
 
 @functools.cache

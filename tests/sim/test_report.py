@@ -91,7 +91,7 @@ def test_only_figures_from_rtl_are_labelled_so(tmp_path):
         memory = replace(result.memory, rtl=RtlOutcome(counts, [], 3), model_counts=counts)
         write_run_report(tmp_path / "r.html", "name", replace(result, memory=memory))
         text = Page(tmp_path / "r.html").text
-        assert f"reads {basis} Time a sample" in text and "Latency modelled" in text
+        assert f"misses {basis} Time a sample" in text and "Latency modelled" in text
         assert "FAILED Returned voxels 3 wrong RTL-simulated" in text
 
 
@@ -140,7 +140,9 @@ def test_a_turn_plots_its_own_frames():
     assert own.rates == dict(zip(range(30, 360, 60), result.frame_hit_rates, strict=True))
 
 
-@pytest.mark.parametrize("view", [View(96), View(96, perspective=40), View(64, pitch=0.5)])
+@pytest.mark.parametrize(
+    "view", [View(96), View(96, perspective=1), View(96, perspective=40), View(256, pitch=1)]
+)
 def test_a_large_frame_is_not_multiplied(monkeypatch, view):
     monkeypatch.setattr(angles, "CHEAP_VIEW", 0)
     result, samples, feed = run(view, sampling=Sampling(skip=False)), [], angles.Packer.feed
@@ -153,8 +155,8 @@ def test_a_large_frame_is_not_multiplied(monkeypatch, view):
 
 @pytest.mark.parametrize("perspective", [None, 40])
 def test_the_central_views_cast_the_runs_own_rays(monkeypatch, perspective):
-    result = run(View(96, perspective=perspective))
-    monkeypatch.setattr(angles, "CHEAP_VIEW", (result.memory.samples + 96**2) / 4 + 1)
+    result = run(View(96, perspective=perspective), sampling=Sampling(skip=False))
+    monkeypatch.setattr(angles, "CHEAP_VIEW", 24.5**2 * (result.scene.samples_a_ray + 1))
     middle = render(result.scene, angles._affordable(result))
     assert middle.any() and np.allclose(middle, result.image[36:60, 36:60], atol=0.02)
 
