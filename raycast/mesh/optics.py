@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from raycast.transfer import TransferFunction
 
-BINS = 4096
+# A transfer function gets enough bins to put four between its two closest rows, within these limits.
+MIN_BINS, MAX_BINS = 1 << 12, 1 << 17
 # An opacity of 1 would be an infinite extinction.
 MAX_OPACITY = 1 - 1e-7
 # A stretch with more optical depth than this is cut up, because its front then hides its back.
@@ -41,15 +42,17 @@ class Optics:
         """For a field whose values run from `low` to `high`."""
         start, stop = np.clip([transfer.values[0], transfer.values[-1]], low, high)
         span = stop - start
-        fine = 4
-        samples = start + span * (np.arange(BINS * fine) + 0.5) / (BINS * fine)
+        gaps = np.diff(transfer.values)
+        closest = gaps[gaps > 1e-9 * span].min(initial=np.inf)  # closer rows make a step
+        count, fine = int(np.clip(4 * span / closest, MIN_BINS, MAX_BINS)), 4
+        samples = start + span * (np.arange(count * fine) + 0.5) / (count * fine)
         rgba = transfer(np.concatenate([[low] * fine, samples, [high] * fine]))
         extinction = -np.log1p(-np.minimum(rgba[:, 3:], MAX_OPACITY))
         rgba[:, 3] = 1
         slopes = (rgba * extinction).reshape(-1, fine, 4).mean(axis=1)
         bins = np.arange(len(slopes))[:, None]
         intercepts = np.cumsum(slopes, axis=0) - slopes * (bins + 1)
-        return cls(np.hstack([intercepts, slopes]), start, BINS / span if span else 0.0)
+        return cls(np.hstack([intercepts, slopes]), start, count / span if span else 0.0)
 
     def in_bins(self, values: NDArray[np.float64]) -> NDArray[np.float32]:
         return np.clip((values - self.start) * self.scale + 1, -1e30, 1e30).astype(np.float32)
@@ -59,17 +62,17 @@ inlined = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"con
 
 
 @inlined
-def span_of(front: float, back: float, length: float) -> Span:
+def span_of(front: float, back: float, length: float, bins: int) -> Span:
     """A stretch of `length` opacity units whose value, in bins, runs from `front` to `back`."""
     # A constant value is widened a little, which is quicker than a branch that cannot be predicted.
     low, high = min(front, back), max(front, back) + 1e-3 + 1e-7 * abs(front)
-    return low, high, length / (high - low), _bin(low), _bin(high)
+    return low, high, length / (high - low), _bin(low, bins), _bin(high, bins)
 
 
 @inlined
-def _bin(value: float) -> Any:
+def _bin(value: float, bins: int) -> Any:
     # Written so that the NaN of an idle lane still gives a bin.
-    return np.uint32(min(value, BINS + 1.0) if value > 0 else 0.0)
+    return np.uint32(min(value, bins - 1.0) if value > 0 else 0.0)
 
 
 @inlined
@@ -111,7 +114,7 @@ def absorb_thick(
     step = (back - front) / pieces
     for piece in range(pieces):
         start = front + piece * step
-        depth = optical_depth(table, span_of(start, start + step, length / pieces))
+        depth = optical_depth(table, span_of(start, start + step, length / pieces, len(table)))
         share = -math.expm1(-depth[3]) / depth[3] if depth[3] > THIN else thin_share(depth[3])
         light = absorb(light, depth, share)
     return light

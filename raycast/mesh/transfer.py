@@ -10,6 +10,8 @@ from raycast.transfer_files import choose_transfer
 from raycast.volume import Volume
 
 LEVELS = 65534
+# The share of values at each end that the default's colours do not reach out to.
+OUTLIERS = 0.002
 # Blue through green and yellow to red, from the lowest value to the highest.
 PALETTE = np.array(
     [(0.25, 0.2, 0.9), (0.1, 0.55, 1.0), (0.1, 0.85, 0.75), (0.55, 0.95, 0.25), (1, 0.8, 0.1), (1, 0.2, 0.1)]
@@ -38,7 +40,7 @@ def default_transfer(values: NDArray[np.float64]) -> TransferFunction:
     """Colours spread evenly over the values that occur, faint in the middle and denser towards both ends."""
     shares = np.linspace(0, 1, 21)
     values = values[np.isfinite(values)]
-    quantiles = np.quantile(values[:: 1 + len(values) // 200_000], shares)
+    quantiles = np.quantile(values[:: 1 + len(values) // 200_000], shares.clip(OUTLIERS, 1 - OUTLIERS))
     knots, repeats = np.unique(quantiles, return_inverse=True)
     shares = np.bincount(repeats, shares) / np.bincount(repeats)
     colours = [np.interp(shares, np.linspace(0, 1, len(PALETTE)), channel) for channel in PALETTE.T]

@@ -107,7 +107,7 @@ def _find_exits(rays: Any) -> None:
 
 
 @kernel
-def _measure_stretches(rays: Any, cell_values: NDArray[np.float32]) -> None:
+def _measure_stretches(rays: Any, cell_values: NDArray[np.float32], bins: int) -> None:
     """Where cells are folded over or pieces overlap, each stretch of a ray counts once."""
     per_cell = len(cell_values) > 0
     for lane in range(LANES if per_cell else 0):
@@ -121,7 +121,7 @@ def _measure_stretches(rays: Any, cell_values: NDArray[np.float32]) -> None:
         front, back = (own, own) if per_cell else (entry_value + (back - entry_value) * hidden, back)
         length *= rays.units[lane]
         rays.front[lane], rays.back[lane], rays.length[lane] = front, back, length
-        span = span_of(front, back, length)
+        span = span_of(front, back, length, bins)
         rays.low[lane], rays.high[lane], rays.share[lane], rays.low_bin[lane], rays.high_bin[lane] = span
         rays.reached[lane] = max(z, reached)
 
@@ -189,7 +189,7 @@ def walk_rays(
     while finished < len(first_hits):
         _find_exits(rays)
         if not len(paths):
-            _measure_stretches(rays, frame.cell_values)
+            _measure_stretches(rays, frame.cell_values, len(frame.table))
             _gather_light(rays, frame.table)
         for lane in range(LANES):
             hit = rays.hit[lane]

@@ -57,6 +57,8 @@ def command(
     views = view.views()
     if out:
         check_image_path(out, len(views), view.size)
+    if timeline and timeline.is_dir():
+        raise InputError(f"{timeline} is a folder; a timeline needs a file's name")
     if cell.scene and (source != VolumeOptions() or view != ViewOptions() or sampling != SamplingOptions()):
         raise InputError(
             "--scene has its own objects and camera, so it takes no file, view or sampling options"

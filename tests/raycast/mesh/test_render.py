@@ -165,3 +165,15 @@ def test_resampling_cell_data_keeps_its_values():
     assert volume.voxels * volume.scale + volume.offset == pytest.approx(
         np.broadcast_to([3, 3, 7, 7], (4, 4, 4))
     )
+
+
+@pytest.mark.parametrize("kind", ["outlier", "four decades"])
+def test_a_skewed_field_keeps_its_colours_under_the_default_transfer_function(kind):
+    points, cells = cube(8)
+    values = 10 ** (points[:, 0] / 2) if kind == "four decades" else points[:, 0].copy()
+    if kind == "outlier":
+        values[0] = 1e12
+    mesh, view = Mesh(points, cells, {"f": values}), View(10, 88, 3, pitch=0.7)
+    renderer = MeshRenderer(prepare(mesh), sampling=Sampling(opacity_unit=1))
+    expected = brute_force(mesh, values[cells], view, renderer.transfer)
+    assert renderer.render(view) == pytest.approx(expected, abs=2e-3)
