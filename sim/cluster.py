@@ -32,6 +32,8 @@ def dask() -> ModuleType:
 def connect(address: str) -> Iterator[Any]:
     """A client of the scheduler at `address`."""
     try:
+        # A client that is given a malformed address hangs as it closes.
+        dask().comm.get_address_host_port(address)
         client = dask().Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None

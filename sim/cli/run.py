@@ -42,7 +42,7 @@ def command(
         write_run_report(scratch / REPORT, source.name, result, engine.min_hit_rate)
         waves = [result.memory.waves.name] if result.memory.waves else []
         names, checks = [image, REPORT, RESULT, *waves], result.checks(engine.min_hit_rate)
-        summary = {"volume": source.name} | result.summary()
+        summary = {"volume": source.name, "tf": source.tf} | result.summary()
         stored = {"format": "voxmem run", "version": 1, **summary}
         stored |= {"checks": list(map(asdict, checks)), "files": names}
         write_text(scratch / RESULT, json.dumps(stored, indent=1, allow_nan=False) + "\n")

@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import signal
+import sys
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -222,3 +223,23 @@ def test_a_worker_with_other_code_refuses(scan):
     job = [("key", Sweep(**SMALL).setups()[0][0])]
     with pytest.raises(ToolError, match="another version"):
         measure.Measurer(*scan, Drive("model"), code="older")(job)
+
+
+@pytest.mark.parametrize("address", ["pigeon://127.0.0.1:1", "127.0.0.1", "127.0.0.1:port", ""])
+def test_a_malformed_cluster_address(address):
+    pytest.importorskip("distributed")
+    with pytest.raises(InputError, match="cannot reach a Dask scheduler"), cluster.connect(address):
+        pass
+
+
+def test_only_a_cluster_needs_dask(scan, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert len(run_sweep(*scan, Sweep(**SMALL)).points) == 3
+    with pytest.raises(ToolError, match=r"\[cluster\]"):
+        cluster.dask()
+
+
+def test_points_on_rtl_are_checked(scan):
+    result = run_sweep(*scan, Sweep(size=6, frames=1, chips=8), Drive("amaranth", limit=10))
+    assert [check.holds for check in result.checks()] == [True] * 4
+    assert result.basis == "modelled" and "Up to 10 requests" in result.notes[0]
