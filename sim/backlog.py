@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+NOTHING = np.empty(0)
+
 
 class Backlog:
     def __init__(self) -> None:
@@ -21,6 +23,8 @@ class Backlog:
         self._arrived += [array for array in arrays if len(array)]
         while self._claims and self._claims[0][0] <= sum(map(len, self._arrived)):
             rows, use = self._claims.popleft()
-            joined = self._arrived[0] if len(self._arrived) == 1 else np.concatenate(self._arrived or [[]])
+            joined = (
+                self._arrived[0] if len(self._arrived) == 1 else np.concatenate(self._arrived or [NOTHING])
+            )
             self._arrived = [joined[rows:]] if rows < len(joined) else []
             use(joined[:rows])

@@ -39,7 +39,7 @@ class MemoryOptions:
     cas_latency: Annotated[int | None, _option("2 or 3.", show_default="the lowest that works")] = None
 
     def config(self) -> Config:
-        given = vars(self) | {
+        given: dict[str, Any] = vars(self) | {
             "part": None if self.part is None else find_part(self.part),
             "block": None if self.block is None else parse_triple("--block", self.block, int),
         }

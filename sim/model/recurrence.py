@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from hdl.latency import DISPATCH_TO_HEAD, RETIRE_TO_CREDIT
 from hdl.layout import CHIP_BITS
+from sim.bits import lowest_bit
 from sim.commands import ACTIVATE, PRECHARGE, READ, REFRESH
 from sim.requests import LANE_VALID
 
@@ -89,7 +89,7 @@ def open_page(design: Design, state: State, page: int, arrival: int) -> tuple[in
     """
     units = state.units
     chip, place = page & ((1 << CHIP_BITS) - 1), page & ((design.banks << CHIP_BITS) - 1)
-    missed = np.int64(state.tags[place] != page)
+    missed = int(state.tags[place] != page)
     state.tags[place] = page
     units[MISSES, chip] += missed
     units[REOPENS, chip] += 1 - missed
@@ -153,7 +153,7 @@ def advance(
         if packed:
             wanted = 0
             for lane in range(8):
-                byte = np.int64(lanes[request, lane])
+                byte = int(np.int64(lanes[request, lane]))
                 wanted |= (CORNER_BITS if byte & LANE_VALID else 0) << (byte & 63)
             usable &= wanted
 
@@ -170,7 +170,7 @@ def advance(
 
             bits = cycle_bits[cycle] & usable
             while bits:
-                at = trailing_zeros(bits)
+                at = lowest_bit(bits)
                 bits &= bits - 1
                 # Unsigned indices spare Numba's test for negative ones.
                 page = (

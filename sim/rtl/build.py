@@ -18,7 +18,7 @@ from sim.rtl.batches import BATCH_RECORDS
 
 VERILOG = Path(__file__).parent / "verilog"
 BOARD_SOURCES = (VERILOG / "voxmem_sdram.v", VERILOG / "voxmem_board.v")
-LINT_WAIVERS = ("CASEINCOMPLETE", "WIDTHEXPAND", "WIDTHTRUNC")
+LINT_WAIVERS = ("WIDTHEXPAND", "WIDTHTRUNC")
 
 FLAGS = {
     Engine.VERILATOR: [
@@ -26,8 +26,7 @@ FLAGS = {
         *("-MAKEFLAGS", "OPT_FAST=-O1 OPT_SLOW=-O0 OPT_GLOBAL=-O1"),
         *(f"-Wno-{name}" for name in LINT_WAIVERS),
     ],
-    # As SystemVerilog, Amaranth's `always @*` blocks never run at time 0 and leave X behind.
-    Engine.ICARUS: ["-g2005"],
+    Engine.ICARUS: [],
 }
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from hdl.parts import Part
+from sim.bits import lowest_bit
 from sim.commands import ACTIVATE, BURST_TERMINATE, LOAD_MODE, NOP, PRECHARGE, READ, REFRESH, WRITE
 from sim.rtl.batches import PIN_WORDS
 from sim.rtl.rules import gaps, in_clocks
@@ -195,18 +195,18 @@ def _check(
             pins[row, DQ_OE],
         )
         if clock >= limits.power_up and present & ~pins[row, CKE]:
-            _flag(broken, UNSUPPORTED, clock, trailing_zeros(~pins[row, CKE]))
+            _flag(broken, UNSUPPORTED, clock, lowest_bit(~pins[row, CKE]))
 
         bits = driving & present
         while bits:
-            chip = trailing_zeros(bits)
+            chip = lowest_bit(bits)
             bits &= bits - 1
             if clock - last[chip, READ, ANY_BANK] < chips[chip, CAS_LATENCY] + 2:
                 _flag(broken, CONTENTION, clock, chip)
 
         bits = present & ~pins[row, CS_N] & ~(ras & cas & we)
         while bits:
-            chip = trailing_zeros(bits)
+            chip = lowest_bit(bits)
             bits &= bits - 1
             command = (ras >> chip & 1) << 2 | (cas >> chip & 1) << 1 | we >> chip & 1
             bank = pins[row, BA + (chip >> 5)] >> (2 * chip & 63) & 3
