@@ -81,7 +81,7 @@ class Camera:
         """
         relative = np.asarray(points) - self.eye
         depth = relative @ self.forward
-        scale = 1 / self.pitch
+        scale: float | Vectors = 1 / self.pitch
         if self.perspective:
             scale = scale * self.distance / np.where(depth > 0, depth, self.distance)
         middle = (self.size - 1) / 2

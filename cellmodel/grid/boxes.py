@@ -55,7 +55,9 @@ def plan_boxes(fan: Fan, extent: Whole, mode: Mode, casting: Casting) -> Boxes:
 
     x_bits, y_bits = (extent[0] - 1).bit_length(), (extent[1] - 1).bit_length()
     brick = int(casting.brick[0]), int(casting.brick[1]), int(casting.brick[2])
-    return Boxes(brick, layers, (0, x_bits, x_bits + y_bits), ranks, quads, tuple(to_window))
+    return Boxes(
+        brick, layers, (0, x_bits, x_bits + y_bits), ranks, quads, (to_window[0], to_window[1], to_window[2])
+    )
 
 
 def _slab_ranks(
@@ -65,7 +67,7 @@ def _slab_ranks(
     brick, within = np.divmod(np.arange(cells) + (layers + 1) // 2, side)
     period = layers + 1
     slab = brick * period + np.minimum(within, layers)
-    # Outwards from the eye, first up the axis and then down it. Either way a visit is a seam, then an interior.
+    # Outwards from the eye, up the axis and then down it. Either way a visit is a seam, then an interior.
     downwards = 2 * (brick[-1] + 1) * period + 2 * layers - slab
     turn = np.where(slab >= slab[int(np.clip(eye, 0, cells - 1))], slab, downwards)
     visits, parts = (np.unique(digit, return_inverse=True)[1] for digit in np.divmod(turn, period))
@@ -74,7 +76,7 @@ def _slab_ranks(
 
 @kernel
 def split_by_box(fan: Fan, boxes: Boxes, strips: Strips, pieces: Strips, ranks: NDArray[np.int64]) -> int:
-    """Cut each strip into one piece for each box that it touches. Returns their number, even past the room."""
+    """Cut each strip into a piece for each box that it touches. Returns their number, even past the room."""
     count = 0
     y_shift, z_shift = boxes.shift[1], boxes.shift[2]
     for index in range(len(strips)):

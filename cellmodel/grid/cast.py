@@ -1,4 +1,4 @@
-"""Casts a frame on the Cell model and streams its trace: the SPEs' DMA lists in the order of modelled time."""
+"""Casts a frame on the Cell model and streams its trace: the SPEs' DMA lists in order of modelled time."""
 
 import math
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ COSTS = GridCosts()
 
 @dataclass(frozen=True, eq=False)
 class ListTasks:
-    """The task behind each DMA list of a chunk. A phase is one box of one tile; its number only has to differ."""
+    """The task behind each DMA list of a chunk. Neighbours with equal `phases` are in the same box."""
 
     samples: NDArray[np.int64]
     cycles: NDArray[np.float64]
@@ -48,7 +48,7 @@ class Chunk(Samples):
 
 
 class FrameCast:
-    """One frame. `image` and `timing` are there once `chunks()` has run to its end; before that they run it."""
+    """One frame. `image` and `timing` come from running `chunks()` to its end, and do so if need be."""
 
     samples: int | None = None
     """The trace's length. It depends on the picture, so it is known only afterwards."""

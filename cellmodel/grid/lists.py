@@ -1,4 +1,4 @@
-"""From a tile's strips to the SPEs' DMA lists. Each SPE owns some packets, whose colours stay in its local store."""
+"""From a tile's strips to DMA lists. Each SPE owns some packets, whose colours stay in its local store."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ _QUAD_MASKS = np.array([_RAY_MASKS[quad == LANE_QUADS].sum() for quad in range(4
 
 @dataclass(frozen=True, eq=False)
 class Lists:
-    """A tile's DMA lists, phase by phase. List i holds pieces[keys[starts[i]:starts[i + 1]] & mask]."""
+    """A tile's DMA lists, phase by phase. keys[starts[i]:starts[i + 1]] name the pieces of list i."""
 
     pieces: Strips
     keys: Integers

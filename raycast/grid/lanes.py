@@ -21,12 +21,12 @@ Lanes = Any
 """A vector. It exists only inside compiled code."""
 
 # Kernels allocate nothing, so they need no reference counts.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 kernel: Any = numba.njit(cache=True, nogil=True, **_OPTIONS)
-inlined: Any = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+inlined: Any = numba.njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
 
 _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
-_ELEMENTS = {types.float32: ir.FloatType(), types.int32: _I32, types.boolean: ir.IntType(1)}
+_ELEMENTS: dict[Any, Any] = {types.float32: ir.FloatType(), types.int32: _I32, types.boolean: ir.IntType(1)}
 
 
 class _Vector(types.Type):
@@ -214,7 +214,8 @@ def first_of(b: _Builder) -> ir.Value:
 def zip_lanes(b: _Builder) -> ir.Value:
     """zip_lanes(a, b) is a0 b0 a1 b1 ..., in two vectors."""
     order = [lane + side for lane in range(WIDTH) for side in (0, WIDTH)]
-    halves = [b.shuffle(*b.values, order[:WIDTH]), b.shuffle(*b.values, order[WIDTH:])]  # type: ignore[call-arg]
+    first, second = b.values
+    halves = [b.shuffle(first, second, half) for half in (order[:WIDTH], order[WIDTH:])]
     return b.context.make_tuple(b.ir, b.result, halves)
 
 

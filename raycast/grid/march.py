@@ -34,7 +34,7 @@ from raycast.grid.skipping import MACROCELL, MACROCELL_BITS
 
 MAX_STEP_NUMBER = 1 << 22
 OPAQUE = 1 - 1 / 256
-# A caster asks for samples before it has composited the earlier ones, so a ray ends only between runs of steps.
+# A caster asks for samples before it has composited earlier ones, so a ray ends only between runs of steps.
 RUN = 8
 # All packets cross one layer of steps before any enters the next, while its voxels are in the cache.
 LAYER = 32
@@ -103,7 +103,7 @@ def _walk(
     strips: NDArray[np.uint32],
     noted: int,
 ) -> tuple[int, int, int]:
-    """Take one packet from `step` up to `last`. Returns its next step, the strips noted and the steps taken."""
+    """Take a packet from `step` up to `last`. Returns its next step, the strips noted and the steps taken."""
     origin, stride = rays_of(fan, packet)
     rows, columns = pixels_of(packet)
     alive = maximum(rows, columns) < fan.size

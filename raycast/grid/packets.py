@@ -127,7 +127,7 @@ def rays_of(fan: Fan, packet: int) -> tuple[Lanes, Lanes]:
 
 @inlined
 def position(origin: Lanes, stride: Lanes, steps: Lanes) -> Lanes:
-    """Where the samples numbered `steps` lie. Each coordinate is monotonic in the number, rounding and all."""
+    """Where the samples numbered `steps` lie. Each coordinate is monotonic in that, rounding and all."""
     along = steps + 0.5
     return (
         fma(along, stride[0], origin[0]),

@@ -24,7 +24,7 @@ def render(scene: Scene, view: View, threads: int | None = None) -> NDArray[np.f
 def draw(
     scene: Scene, fan: Fan, tile: Tile, canvas: Canvas, note: bool = False
 ) -> tuple[NDArray[np.uint32], int]:
-    """Draw one tile. Returns its strips if asked to note them, and the number of steps that its packets took."""
+    """Draw one tile. Returns its strips if asked to note them, and the steps that its packets took."""
     packets = tile.packets()
     # Rays of one packet may enter at different steps, but all samples lie within the volume's depth.
     strips = np.empty((len(packets) * (scene.samples_a_ray // 2 + 4) * note, 3), np.uint32)

@@ -24,10 +24,8 @@ from raycast.settings import View
 _OFFSETS = np.array([block + pair for block in (0, 8, 8, 16, 24) for pair in (0, 2, 4, 6)])
 _BITS = np.arange(2 * WIDTH, dtype=np.int32)
 # For each bit of a strip's mask, the bits that come before it in the trace.
-_EARLIER = (np.cumsum(1 << TRACE_BITS.astype(np.int64)) - (1 << TRACE_BITS.astype(np.int64)))[
-    np.argsort(TRACE_BITS)
-]
-_EARLIER = _EARLIER.astype(np.int32)
+_PLACES = np.argsort(TRACE_BITS)
+_EARLIER = ((_PLACES[:, None] > _PLACES) << _BITS).sum(axis=1, dtype=np.int32)
 
 
 class Replay:
@@ -46,7 +44,7 @@ class Replay:
             raise InputError(
                 f"this chunk needs uint16 voxels of shape {shape}, not {voxels.dtype} {voxels.shape}"
             )
-        source = Source(np.require(voxels, requirements="CW").ravel(), _OFFSETS)
+        source = Source(np.require(voxels, requirements=["C", "W"]).ravel(), _OFFSETS)
         _replay(self._look, self._fan, chunk.strips, source, self._voxels, self._canvas)
 
     @property

@@ -45,7 +45,7 @@ class Scene:
         self.samples_a_ray = math.ceil(np.linalg.norm(self.high - self.low) / self.step) + 1
         if self.samples_a_ray > MAX_SAMPLES_A_RAY:
             raise InputError(
-                f"a step of {sampling.step:g} makes {self.samples_a_ray:,} samples on a ray through this volume;"
+                f"a step of {sampling.step:g} makes {self.samples_a_ray:,} samples on one ray;"
                 f" the limit is {MAX_SAMPLES_A_RAY:,}"
             )
         self.look = self._look()
@@ -86,8 +86,8 @@ class Scene:
 
     def _look(self) -> Look:
         volume, sampling = self.volume, self.sampling
-        # The table covers the values at which both the volume and the transfer function vary, and has an entry
-        # on each whole value.
+        # The table covers the values at which both the volume and the transfer function vary, and has an
+        # entry on each whole value.
         ends = (self.transfer.values[[0, -1]] - volume.offset) / volume.scale
         ends = np.clip(
             [np.floor(ends.min()) - 1, np.ceil(ends.max()) + 1], volume.voxels.min(), volume.voxels.max()
@@ -136,7 +136,7 @@ def _check(volume: Volume) -> None:
         )
     if min(volume.extent) < 2 or max(volume.extent) > MAX_EXTENT or volume.voxels.size > MAX_VOXELS:
         raise InputError(
-            f"a volume to draw has 2 to {MAX_EXTENT:,} voxels along each axis and at most {MAX_VOXELS:,} in all,"
+            f"a volume to draw has 2 to {MAX_EXTENT:,} voxels an axis and at most {MAX_VOXELS:,} in all,"
             f" not {'x'.join(map(str, volume.extent))}"
         )
     if not np.isfinite(volume.axes).all() or np.linalg.matrix_rank(volume.axes) < 3:
@@ -144,7 +144,7 @@ def _check(volume: Volume) -> None:
 
 
 def _padded(voxels: NDArray[np.uint16]) -> NDArray[np.uint16]:
-    """The voxels with their edges repeated, once below and at least twice above, which clamps every neighbour.
+    """The voxels with their edges repeated, once below and twice or more above, which clamps all neighbours.
 
     A row is an odd number of vectors, so that rows do not crowd into a few cache sets.
     """

@@ -12,8 +12,8 @@ AMBIENT, DIFFUSE, SPECULAR = 0.25, 0.75, 0.2
 # Ten bits a channel, on a scale that holds 8-bit colours and multiples of 0.05 exactly.
 FULL_COLOUR = 1020
 
-# The kernel reads voxels in pairs. A source gives four offsets, for (dy, dz) = 00, 10, 01, 11, for each of: the
-# S voxels; a pair that starts with U-1; a pair that ends with U+2; the VY voxels; the VZ voxels.
+# The kernel reads voxels in pairs along x. A source gives four offsets, for (dy, dz) = 00, 10, 01, 11, for
+# each of: the S voxels; pairs that start with U-1; pairs that end with U+2; the VY voxels; the VZ voxels.
 S, VX_LOW, VX_HIGH, VY, VZ = range(0, 20, 4)
 
 
@@ -102,7 +102,7 @@ def _central_gradient(
 
 @inlined
 def _phong(look: Look, gradient: Lanes, stride: Lanes) -> tuple[Lanes, Lanes]:
-    """The colour's factor and the highlight, under a two-sided light at the eye. Flat regions are not shaded."""
+    """The colour's factor and the highlight under a two-sided headlight. Flat regions keep their colour."""
     x, y, z = _dot(gradient, look.normal[0]), _dot(gradient, look.normal[1]), _dot(gradient, look.normal[2])
     length_squared = fma(x, x, fma(y, y, z * z))
     along = fma(gradient[0], stride[0], fma(gradient[1], stride[1], gradient[2] * stride[2]))

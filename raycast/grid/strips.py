@@ -1,7 +1,7 @@
 """Strips: the compact form in which samples are noted, sorted and replayed.
 
-A strip is a row (packet, even step, mask). Bit i of the mask is lane i at that step, and bit 16 + i is lane i at
-the next. A trace lists a strip's samples quad by quad: two by two rays, two steps deep.
+A strip is a row (packet, even step, mask). Bit i of the mask is lane i at that step, and bit 16 + i is
+lane i at the next. A trace lists a strip's samples quad by quad: two by two rays, two steps deep.
 """
 
 from dataclasses import dataclass

@@ -7,14 +7,15 @@ from typing import TypeVar
 
 import numba
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def in_order(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int | None, spare: int = 0
 ) -> Iterator[Result]:
     """`map`, holding one result for each thread and `spare` more. Without `threads`, all cores are used."""
-    threads = numba.config.NUMBA_NUM_THREADS if threads is None else threads
+    threads = threads or numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
     if threads == 1:
         yield from map(work, items)
         return
