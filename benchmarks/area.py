@@ -23,7 +23,7 @@ CLOCK_HZ = 100e6
 
 
 def litedram_verilog() -> str:
-    """The controller and one native port, with default settings. Its PHY and its set-up logic are left out."""
+    """The controller and one native port, with default settings; its PHY and set-up logic are left out."""
     chip = MT48LC16M16(CLOCK_HZ, "1:1")
     widths = {"databits": 16, "dfi_databits": 16, "nphases": 1, "rdphase": 0, "wrphase": 0}
     phy = PhySettings("GENSDRPHY", "SDR", cl=2, read_latency=3, write_latency=0, **widths)

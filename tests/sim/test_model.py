@@ -22,7 +22,7 @@ configs = st.builds(
 extents = st.tuples(*[st.sampled_from([1, 2, 3, 33, 70, 200])] * 3)
 
 
-def model(points, config=Config(), mode=Mode.FAST, extent=(512, 512, 512), cuts=()):
+def model(points, config=Config(), mode=Mode.FAST, extent=(256, 256, 256), cuts=()):
     return simulate_trace(Trace(extent, mode, lambda: iter(np.split(points, cuts))), config, Drive("model"))
 
 

@@ -1,5 +1,7 @@
 """`voxmem run`, `trace` and `sim`, as users call them."""
 
+from dataclasses import fields
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -10,13 +12,20 @@ from raycast.grid.render import render
 from raycast.phantom import vessel_phantom
 from raycast.settings import Mode, Sampling, View
 from raycast.transfer_files import choose_transfer
+from sim.counts import Counts
 from sim.engines import Drive
 from sim.run import run_volume
 from sim.shots import Shot
 from tests.cli import voxmem
 
 SMALL = ("--phantom", 40, "--size", 40)
-MEMORY_KEYS = ["samples", "requests", "voxel_reads", "conflicts", "page_hits", "page_misses", "page_hit_rate", "refresh_reopens", "activates", "cycles", "ns_per_sample", "memory_fps"]
+MEMORY_KEYS = {
+    *(field.name for field in fields(Counts)),
+    "samples",
+    "page_hit_rate",
+    "ns_per_sample",
+    "memory_fps",
+}
 
 
 @pytest.fixture(autouse=True)
