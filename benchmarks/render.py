@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("--ospray", type=Path, metavar="PREFIX")
     options = parser.parse_args()
     volume = vessel_phantom(options.side)
-    peers = [("VTK", True, partial(VtkRenderer, threads=options.threads))]
+    peers = [("VTK", shade, partial(VtkRenderer, threads=options.threads)) for shade in (True, False)]
     if options.ospray:
         peers.append(("OSPRay", False, partial(OsprayRenderer, load_ospray(options.ospray, options.threads))))
 
@@ -62,11 +62,13 @@ def main() -> None:
             peer, ours = make_peer(scene), partial(render, scene, threads=options.threads)
             theirs_took, ours_took = frame_seconds(peer.draw), frame_seconds(ours)
             peer.draw(VIEWS[0])
+            # VTK lights a scene in its own way, so only unshaded pictures are compared.
+            likeness = "" if shade else f"{psnr(peer.picture(), ours(VIEWS[0])):.1f}"
             cpu_ratio, wall_ratio = theirs_took / ours_took
             print(
                 f"| {options.side}^3 | {name}, {'shaded' if shade else 'unshaded'} | {peer_name}"
                 f" | {theirs_took[0]:.3f} | {ours_took[0]:.3f} | {cpu_ratio:.1f}x | {wall_ratio:.1f}x"
-                f" | {psnr(peer.picture(), ours(VIEWS[0])):.1f} |",
+                f" | {likeness} |",
                 flush=True,
             )
 

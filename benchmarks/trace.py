@@ -7,6 +7,7 @@ python -m benchmarks.trace turn [VOLUME]    360 frames through the cycle model
 VOLUME is a file, or the side of a phantom (default 256).
 """
 
+import itertools
 import resource
 import sys
 import time
@@ -38,7 +39,6 @@ VIEWS = [View(512, *eye, pitch=1) for eye in [(0, 0), (30, 20), (45, 35), (100, 
 @dataclass(frozen=True)
 class Totals:
     samples: int
-    misses: int
     cycles: int
     hit_rate: float
     spe_seconds: float
@@ -57,9 +57,7 @@ def serve(scene: Scene, config: Config, views: Iterable[View], order: Order = Or
         spe_seconds += frame.timing.seconds
     model.feed(packer.flush())
     counts = model.counts()
-    return Totals(
-        samples, counts.page_misses, counts.cycles, counts.page_hits / counts.voxel_reads, spe_seconds
-    )
+    return Totals(samples, counts.cycles, counts.page_hits / counts.voxel_reads, spe_seconds)
 
 
 def hits(volume: Volume) -> None:
@@ -68,21 +66,22 @@ def hits(volume: Volume) -> None:
     transfer = choose_transfer(None, volume)
     settings = {
         "default": (Config(), Mode.FAST, Order.BRICK),
-        "--part paper-2mx8": (Config(part=PAPER_2MX8), Mode.FAST, Order.BRICK),
-        "--mode quality": (Config(), Mode.QUALITY, Order.BRICK),
-        "--lanes 8": (Config(lanes=8), Mode.FAST, Order.BRICK),
-        "--chips 8": (Config(chips=8), Mode.FAST, Order.BRICK),
-        "--order ray": (Config(), Mode.FAST, Order.RAY),
+        "`--part paper-2mx8`": (Config(part=PAPER_2MX8), Mode.FAST, Order.BRICK),
+        "`--mode quality`": (Config(), Mode.QUALITY, Order.BRICK),
+        "`--lanes 8`": (Config(lanes=8), Mode.FAST, Order.BRICK),
+        "`--chips 8`": (Config(chips=8), Mode.FAST, Order.BRICK),
+        "`--order ray`": (Config(), Mode.FAST, Order.RAY),
     }
     rows = [(skip, name, 1, *setting) for skip in (False, True) for name, setting in settings.items()]
-    rows += [(True, f"--skip-block {block}", block, *settings["default"]) for block in (2, 4, 8)]
+    rows += [(True, f"`--skip-block {block}`", block, *settings["default"]) for block in (2, 4, 8)]
     for skip, name, block, config, mode, order in rows:
         totals = serve(
             Scene(volume, transfer, Sampling(mode, skip=skip, skip_block=block)), config, VIEWS, order
         )
+        memory_ms = totals.cycles / config.clock_mhz / 1e3 / len(VIEWS)
         print(
-            f"| {'on' if skip else 'off'} | `{name}` | {totals.samples // len(VIEWS):,} | {totals.hit_rate:.2%}"
-            f" | {totals.cycles / totals.samples:.3f} | {totals.cycles / config.clock_mhz / 1e3 / len(VIEWS):.1f}"
+            f"| {'on' if skip else 'off'} | {name} | {totals.samples // len(VIEWS):,} | {totals.hit_rate:.2%}"
+            f" | {totals.cycles / totals.samples:.3f} | {memory_ms:.1f}"
             f" | {totals.spe_seconds * 1e3 / len(VIEWS):.1f} |",
             flush=True,
         )
@@ -91,26 +90,25 @@ def hits(volume: Volume) -> None:
 def cost(volume: Volume) -> None:
     print("| Setting | Render, CPU ms | Trace, CPU ms | Ratio, CPU | Ratio, wall |")
     print("|---" * 5 + "|")
-    transfer = choose_transfer(None, volume)
-    for name, sampling in {
-        "default": Sampling(),
-        "--no-skip": Sampling(skip=False),
-        "--mode quality": Sampling(Mode.QUALITY),
-        "--mode quality --no-skip": Sampling(Mode.QUALITY, skip=False),
-    }.items():
-        scene = Scene(volume, transfer, sampling)
+    for mode, (name, preset, skip) in itertools.product(
+        Mode, [("", None, True), (" --tf fog", "fog", True), (" --no-skip", None, False)]
+    ):
+        scene = Scene(volume, choose_transfer(preset, volume), Sampling(mode, skip=skip))
         jobs = partial(render, scene), lambda view, scene=scene: deque(cast_frame(scene, view).chunks(), 0)
         plain, traced = np.min([[frame_seconds(job, VIEWS) for job in jobs] for _ in range(3)], axis=0)
         ratios = " | ".join(f"{ratio:.2f}" for ratio in traced / plain)
-        print(f"| `{name}` | {plain[0] * 1e3:.0f} | {traced[0] * 1e3:.0f} | {ratios} |", flush=True)
+        print(
+            f"| `--mode {mode}{name}` | {plain[0] * 1e3:.0f} | {traced[0] * 1e3:.0f} | {ratios} |", flush=True
+        )
 
 
 def full_turn(volume: Volume) -> None:
     cpu, wall = time.process_time(), time.perf_counter()
     totals = serve(Scene(volume, choose_transfer(None, volume), Sampling()), Config(), turn(View(), 360))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
     print(
         f"{totals.samples:,} samples, {totals.hit_rate:.2%} page hits: {time.perf_counter() - wall:.1f} s,"
-        f" {time.process_time() - cpu:.1f} CPU s, peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MiB"
+        f" {time.process_time() - cpu:.1f} CPU s, peak {peak} MiB"
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import GifImagePlugin, Image
 
 from raycast.errors import InputError
 from raycast.files import atomic_path
@@ -17,8 +17,8 @@ Frame = NDArray[np.float32]
 
 SUFFIXES = (".png", ".gif", ".npy")
 FRAME_MILLISECONDS = 50
-# Pillow holds a whole animation in memory.
-MAX_ANIMATION_PIXELS = 1 << 30
+# Pillow holds the whole of an animated PNG in memory.
+MAX_PNG_PIXELS = 1 << 30
 
 
 def check_image_path(path: Path, frames: int = 1, size: int = 1) -> None:
@@ -27,10 +27,10 @@ def check_image_path(path: Path, frames: int = 1, size: int = 1) -> None:
         raise InputError(f"{path}: a picture's name must end in {', '.join(SUFFIXES)}")
     if path.is_dir():
         raise InputError(f"{path} is a folder; a picture needs a file's name")
-    if path.suffix.lower() != ".npy" and frames * size**2 > MAX_ANIMATION_PIXELS:
+    if path.suffix.lower() == ".png" and frames * size**2 > MAX_PNG_PIXELS:
         raise InputError(
-            f"{path}: an animation holds at most {MAX_ANIMATION_PIXELS // size**2} frames of {size}x{size};"
-            " .npy has no limit"
+            f"{path}: a .png holds at most {MAX_PNG_PIXELS // size**2} frames of {size}x{size};"
+            " .gif and .npy have no limit"
         )
 
 
@@ -49,12 +49,26 @@ def save_frames(path: Path, frames: Iterable[Frame]) -> None:
     with atomic_path(path) as scratch:
         if path.suffix.lower() == ".npy":
             _save_array(scratch, first, rest)
-        elif more := [to_picture(frame) for frame in rest]:
-            to_picture(first).save(
-                scratch, save_all=True, append_images=more, duration=FRAME_MILLISECONDS, loop=0
-            )
+        elif path.suffix.lower() == ".gif":
+            _save_gif(scratch, itertools.chain([first], rest))
         else:
-            to_picture(first).save(scratch)
+            more = [to_picture(frame) for frame in rest]
+            to_picture(first).save(
+                scratch, save_all=bool(more), append_images=more, duration=FRAME_MILLISECONDS, loop=0
+            )
+
+
+def _save_gif(path: Path, frames: Iterable[Frame]) -> None:
+    """Frame by frame, each with its own palette, where `Image.save` would hold them all."""
+    with path.open("wb") as file:
+        for number, frame in enumerate(frames):
+            picture = to_picture(frame).quantize()
+            if number == 0:
+                file.writelines(GifImagePlugin.getheader(picture.copy(), info={"loop": 0})[0])
+            file.writelines(
+                GifImagePlugin.getdata(picture, duration=FRAME_MILLISECONDS, include_color_table=True)
+            )
+        file.write(b";")
 
 
 def _save_array(path: Path, first: Frame, rest: Iterator[Frame]) -> None:

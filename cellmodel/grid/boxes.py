@@ -9,9 +9,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from raycast.grid.lanes import WIDTH, Lanes, bits, first_of, floats, inlined, ints, kernel, minimum
+from raycast.grid.lanes import (
+    WIDTH,
+    Lanes,
+    bits,
+    count_bits,
+    floats,
+    inlined,
+    ints,
+    kernel,
+    load,
+    minimum,
+    store,
+)
 from raycast.grid.packets import Fan, Triple, nearest_inside, pixels_of, position, rays_through
-from raycast.grid.strips import Strips
+from raycast.grid.strips import BATCH, Strips
 from raycast.settings import Casting, Mode
 
 Whole = tuple[int, int, int]
@@ -74,36 +86,65 @@ def _slab_ranks(
     return visits, parts
 
 
+def by_box(fan: Fan, boxes: Boxes, strips: Strips) -> tuple[Strips, NDArray[np.int64]]:
+    """Cut each strip into a piece for each box that it touches. Returns the pieces and their boxes' ranks."""
+    stage, room = np.empty((BATCH, 2 * WIDTH), np.int32), 3 * len(strips)
+    while True:
+        pieces, ranks = np.empty((room, 3), np.uint32), np.empty(room, np.int64)
+        count = _split(fan, boxes, strips, stage, pieces, ranks)
+        if count <= room:
+            return pieces[:count], ranks[:count]
+        room = count
+
+
 @kernel
-def split_by_box(fan: Fan, boxes: Boxes, strips: Strips, pieces: Strips, ranks: NDArray[np.int64]) -> int:
-    """Cut each strip into a piece for each box that it touches. Returns their number, even past the room."""
+def _split(
+    fan: Fan, boxes: Boxes, strips: Strips, stage: NDArray[np.int32], pieces: Strips, ranks: NDArray[np.int64]
+) -> int:
+    """Returns the number of pieces, even past the room for them."""
     count = 0
     y_shift, z_shift = boxes.shift[1], boxes.shift[2]
-    for index in range(len(strips)):
-        packet, step, mask = np.int64(strips[index, 0]), strips[index, 1], np.int64(strips[index, 2])
-        rows, columns = pixels_of(packet)
-        if boxes.quads:
-            origin, stride = rays_through(fan, floats(rows & -2) + 0.5, floats(columns & -2) + 0.5)
-            x, y, z = position(origin, stride, floats(step + 0.5))
-            window = x + boxes.to_window[0], y + boxes.to_window[1], z + boxes.to_window[2]
-            first = second = _box_of(boxes, nearest_inside(fan, window))
-        else:
-            origin, stride = rays_through(fan, floats(rows), floats(columns))
-            first = _box_of(boxes, position(origin, stride, floats(step)))
-            second = _box_of(boxes, position(origin, stride, floats(step + 1)))
-        while mask:
-            box = first_of(first, mask) if mask & 0xFFFF else first_of(second, mask >> WIDTH)
-            same = (bits(first == box) | bits(second == box) << WIDTH) & mask
-            mask ^= same
-            if count < len(pieces):
-                pieces[count, 0], pieces[count, 1], pieces[count, 2] = packet, step, same
-                ranks[count] = (
-                    boxes.ranks[0, box & (1 << y_shift) - 1]
-                    + boxes.ranks[1, (box & (1 << z_shift) - 1) >> y_shift]
-                    + boxes.ranks[2, box >> z_shift]
-                )
-            count += 1
+    for start in range(0, len(strips), BATCH):
+        batch = min(BATCH, len(strips) - start)
+        # Two loops, so that the unpredictable branches of the second do not wait on the first's arithmetic.
+        for index in range(batch):
+            first, second = _boxes_of(
+                fan, boxes, np.int64(strips[start + index, 0]), strips[start + index, 1]
+            )
+            store(stage, 2 * index * WIDTH, first)
+            store(stage, (2 * index + 1) * WIDTH, second)
+        for index in range(batch):
+            first, second = load(stage, 2 * index * WIDTH), load(stage, (2 * index + 1) * WIDTH)
+            packet, step = strips[start + index, 0], strips[start + index, 1]
+            mask = np.int64(strips[start + index, 2])
+            while mask:
+                box = np.int64(stage[index, count_bits(~mask & (mask - 1))]) & 0xFFFFFFFF
+                same = (bits(first == box) | bits(second == box) << WIDTH) & mask
+                mask ^= same
+                if count < len(pieces):
+                    pieces[count, 0], pieces[count, 1], pieces[count, 2] = packet, step, same
+                    ranks[count] = (
+                        boxes.ranks[0, box & (1 << y_shift) - 1]
+                        + boxes.ranks[1, (box & (1 << z_shift) - 1) >> y_shift]
+                        + boxes.ranks[2, box >> z_shift]
+                    )
+                count += 1
     return count
+
+
+@inlined
+def _boxes_of(fan: Fan, boxes: Boxes, packet: int, step: int) -> tuple[Lanes, Lanes]:
+    """The box of each lane, at both steps of a strip."""
+    rows, columns = pixels_of(packet)
+    if boxes.quads:
+        origin, stride = rays_through(fan, floats(rows & -2) + 0.5, floats(columns & -2) + 0.5)
+        x, y, z = position(origin, stride, floats(step + 0.5))
+        window = x + boxes.to_window[0], y + boxes.to_window[1], z + boxes.to_window[2]
+        box = _box_of(boxes, nearest_inside(fan, window))
+        return box, box
+    origin, stride = rays_through(fan, floats(rows), floats(columns))
+    first, second = position(origin, stride, floats(step)), position(origin, stride, floats(step + 1))
+    return _box_of(boxes, first), _box_of(boxes, second)
 
 
 @inlined

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from cellmodel.dma import Traffic
 from cellmodel.grid import costs
-from cellmodel.grid.boxes import plan_boxes
+from cellmodel.grid.boxes import by_box, plan_boxes
 from cellmodel.grid.costs import GridCosts
-from cellmodel.grid.lists import Lists, by_box, by_ray, make_lists, owners
+from cellmodel.grid.lists import Lists, by_ray, make_lists, owners
 from cellmodel.machine import LOCAL_STORE_BYTES, Machine, Program
 from cellmodel.scheduler import Scheduler, Tasks
 from cellmodel.timing import Timing
@@ -89,28 +89,24 @@ class FrameCast:
         """The trace, from its start."""
         canvas = blank_canvas(self.view.size)
         scheduler = Scheduler(Machine(self.casting.spes), self.program, self._keep)
-        per_sample, total = COSTS.per_sample(self.scene.sampling), 0
+        total = 0
         drawn = in_order(lambda tile: self._draw(tile, canvas), self.tiles, self._threads)
         for number, (tile, (lists, steps)) in enumerate(zip(self.tiles, drawn, strict=True)):
-            cycles = (
-                COSTS.list_setup.value
-                + np.diff(lists.starts) * COSTS.strip.value
-                + lists.samples * per_sample
-            )
+            cycles = COSTS.per_list(self.scene.sampling, np.diff(lists.starts), lists.samples)
             order = self._schedule(scheduler, tile, lists, cycles, steps)
-            done = np.cumsum(lists.samples[order])
-            total += int(lists.samples.sum())
+            unordered: list[np.ndarray] = [lists.samples, cycles, lists.phases, lists.spes]
+            columns = [column[order] for column in unordered]
+            done = np.concatenate([[0], np.cumsum(columns[0])])
+            total += int(done[-1])
             start = 0
             while start < len(order):
-                before = done[start - 1] if start else 0
-                stop = int(np.searchsorted(done, before + CHUNK_SAMPLES, side="right"))
-                chosen, start = order[start:stop], stop
-                strips = lists.strips(chosen)
-                tasks = ListTasks(
-                    lists.samples[chosen], cycles[chosen], lists.phases[chosen], lists.spes[chosen]
-                )
-                progress = float(number + done[stop - 1] / done[-1]) / len(self.tiles)
-                yield Chunk(self._fan, strips, points_of(self._fan, strips), tasks, progress)
+                stop = int(done.searchsorted(done[start] + CHUNK_SAMPLES, side="right")) - 1
+                strips = lists.strips(order[start:stop])
+                points = points_of(self._fan, strips, done[stop] - done[start])
+                tasks = ListTasks(*(column[start:stop] for column in columns))
+                progress = float(number + done[stop] / done[-1]) / len(self.tiles)
+                yield Chunk(self._fan, strips, points, tasks, progress)
+                start = stop
         self.samples = total
         self._result = picture_of(canvas, self.view.size), scheduler.timing()
 

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from cellmodel.costs import Cost, assumed
 from raycast.settings import Mode, Sampling
 
@@ -23,6 +26,11 @@ class GridCosts:
     def per_sample(self, sampling: Sampling) -> float:
         gradient = self.central_gradient.value * (sampling.mode is Mode.QUALITY)
         return self.sample.value + (self.shade.value + gradient) * sampling.shade
+
+    def per_list(
+        self, sampling: Sampling, strips: NDArray[np.int64], samples: NDArray[np.int64]
+    ) -> NDArray[np.float64]:
+        return self.list_setup.value + strips * float(self.strip.value) + samples * self.per_sample(sampling)
 
 
 # Bytes of local store.

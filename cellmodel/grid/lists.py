@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cellmodel.grid.boxes import Boxes, split_by_box
 from raycast.grid.lanes import WIDTH, count_bits, kernel
-from raycast.grid.packets import SIDE, Fan, Tile
+from raycast.grid.packets import SIDE, Tile
 from raycast.grid.strips import LANE_QUADS, Strips
 
 Integers = NDArray[np.int64]
@@ -15,16 +14,16 @@ Integers = NDArray[np.int64]
 # A sort key is, from the top: phase, SPE, and the piece's index, which keeps each ray's pieces in order.
 _INDEX_BITS = 26
 _SPE_BITS = 3
+_SPE_MASK = (1 << _SPE_BITS) - 1
 _RAY_MASKS = 0x10001 << np.arange(WIDTH, dtype=np.uint32)
 _QUAD_MASKS = np.array([_RAY_MASKS[quad == LANE_QUADS].sum() for quad in range(4)], np.uint32)
 
 
 @dataclass(frozen=True, eq=False)
 class Lists:
-    """A tile's DMA lists, phase by phase. keys[starts[i]:starts[i + 1]] name the pieces of list i."""
+    """A tile's DMA lists, phase by phase. List i is pieces[starts[i]:starts[i + 1]]."""
 
     pieces: Strips
-    keys: Integers
     starts: Integers
     samples: Integers
     phases: Integers
@@ -33,7 +32,7 @@ class Lists:
     def strips(self, chosen: Integers) -> Strips:
         """The strips of the chosen lists, one list after another."""
         strips = np.empty((int((self.starts[chosen + 1] - self.starts[chosen]).sum()), 3), np.uint32)
-        _collect(self.pieces, self.keys, self.starts, chosen, strips)
+        _collect(self.pieces.ravel(), self.starts, chosen, strips.ravel())
         return strips
 
 
@@ -42,17 +41,6 @@ def owners(tile: Tile, spes: int) -> NDArray[np.uint8]:
     rows, columns = np.ogrid[: (tile.bottom - tile.top) // SIDE, : (tile.right - tile.left) // SIDE]
     skew = (1, 1, 1, 2, 2, 2, 3, 3)[spes - 1]
     return ((rows * skew + columns) % spes).astype(np.uint8)
-
-
-def by_box(fan: Fan, boxes: Boxes, strips: Strips) -> tuple[Strips, Integers]:
-    """Pieces that each lie in one box, and their boxes' ranks."""
-    room = 3 * len(strips)
-    while True:
-        pieces, ranks = np.empty((room, 3), np.uint32), np.empty(room, np.int64)
-        count = split_by_box(fan, boxes, strips, pieces, ranks)
-        if count <= room:
-            return pieces[:count], ranks[:count]
-        room = count
 
 
 def by_ray(strips: Strips, quads: bool) -> tuple[Strips, Integers]:
@@ -69,11 +57,10 @@ def make_lists(pieces: Strips, phases: Integers, tile: Tile, owner: NDArray[np.u
     _make_keys(pieces, owner, tile.top, tile.left, keys)
     keys.sort()
     starts, samples = np.empty(len(keys) + 1, np.int64), np.empty(len(keys), np.int64)
-    count = _cut(pieces, keys, longest, starts, samples)
+    in_order = np.empty_like(pieces)
+    count = _cut(pieces, keys, longest, in_order, starts, samples)
     groups = keys[starts[:count]] >> _INDEX_BITS
-    return Lists(
-        pieces, keys, starts[: count + 1], samples[:count], groups >> _SPE_BITS, groups % (1 << _SPE_BITS)
-    )
+    return Lists(in_order, starts[: count + 1], samples[:count], groups >> _SPE_BITS, groups & _SPE_MASK)
 
 
 @kernel
@@ -100,24 +87,33 @@ def _make_keys(pieces: Strips, owner: NDArray[np.uint8], top: int, left: int, ke
 
 
 @kernel
-def _cut(pieces: Strips, keys: Integers, longest: int, starts: Integers, samples: Integers) -> int:
-    count, group = 0, -1
+def _cut(
+    pieces: Strips, keys: Integers, longest: int, in_order: Strips, starts: Integers, samples: Integers
+) -> int:
+    # A loop of its own, without branches, so that its cache misses overlap.
     for place in range(len(keys)):
-        size = count_bits(pieces[keys[place] & (1 << _INDEX_BITS) - 1, 2])
-        if keys[place] >> _INDEX_BITS != group or samples[count - 1] + size > longest:
-            group = keys[place] >> _INDEX_BITS
-            starts[count], samples[count] = place, 0
+        for column in range(3):
+            in_order[place, column] = pieces[keys[place] & (1 << _INDEX_BITS) - 1, column]
+
+    count, group, held = 0, -1, 0
+    for place in range(len(keys)):
+        size = count_bits(in_order[place, 2])
+        if keys[place] >> _INDEX_BITS != group or held + size > longest:
+            group, held = keys[place] >> _INDEX_BITS, 0
+            starts[count] = place
             count += 1
-        samples[count - 1] += size
+        held += size
+        samples[count - 1] = held
     starts[count] = len(keys)
     return count
 
 
 @kernel
-def _collect(pieces: Strips, keys: Integers, starts: Integers, chosen: Integers, strips: Strips) -> None:
-    done = 0
+def _collect(
+    pieces: NDArray[np.uint32], starts: Integers, chosen: Integers, strips: NDArray[np.uint32]
+) -> None:
+    done = np.uint64(0)
     for which in chosen:
-        for place in range(starts[which], starts[which + 1]):
-            for column in range(3):
-                strips[done, column] = pieces[keys[place] & (1 << _INDEX_BITS) - 1, column]
-            done += 1
+        for word in range(np.uint64(3 * starts[which]), np.uint64(3 * starts[which + 1])):
+            strips[done] = pieces[word]
+            done += np.uint64(1)

@@ -23,7 +23,8 @@ Lanes = Any
 # Kernels allocate nothing, so they need no reference counts.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 kernel: Any = numba.njit(cache=True, nogil=True, **_OPTIONS)
-inlined: Any = numba.njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
+_INLINE_OPTIONS: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+inlined: Any = numba.njit(**_INLINE_OPTIONS, **_OPTIONS)
 
 _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 _ELEMENTS: dict[Any, Any] = {types.float32: ir.FloatType(), types.int32: _I32, types.boolean: ir.IntType(1)}
@@ -201,13 +202,6 @@ def count_bits(b: _Builder) -> ir.Value:
     if b.kinds[0] == _INTS:
         return b.call("ctpop.v16i32", b.values[0].type, b.values[0])
     return b.ir.ctpop(b.number(0))
-
-
-@_operation(types.int64)
-def first_of(b: _Builder) -> ir.Value:
-    """first_of(ints, bits) is the lane of the lowest set bit, taken as unsigned."""
-    lane = b.ir.cttz(b.number(1), cgutils.true_bit)
-    return b.ir.zext(b.ir.extract_element(b.values[0], lane), _I64)
 
 
 @_operation(lambda first, second: types.UniTuple(first, 2))

@@ -33,8 +33,8 @@ TRACE_BITS = np.argsort(np.tile(LANE_QUADS, 2), kind="stable").astype(np.int32)
 """The mask's bits in the order of the trace."""
 _STEPS, _LANES = np.divmod(TRACE_BITS, WIDTH)
 _ROWS, _COLUMNS = LANE_ROWS[_LANES], LANE_COLUMNS[_LANES]
-# Points are staged in the first-level cache, this many strips at a time.
-_BATCH = 64
+# Strips whose intermediate results fit the first-level cache.
+BATCH = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,19 +53,19 @@ class Samples:
         return pixels
 
 
-def points_of(fan: Fan, strips: Strips) -> Points:
-    count = int(np.bitwise_count(strips[:, 2]).sum())
+def points_of(fan: Fan, strips: Strips, count: int) -> Points:
+    """The reference points of the strips, whose masks have `count` bits in all."""
     points = np.empty((count + WIDTH, 3), np.uint16)
-    _list_points(fan, strips, np.empty((2, (2 * _BATCH + 1) * WIDTH), np.int32), points)
+    _list_points(fan, strips, np.empty((2, (2 * BATCH + 1) * WIDTH), np.int32), points)
     return points[:count]
 
 
 @kernel
 def _list_points(fan: Fan, strips: Strips, stage: NDArray[np.int32], points: Points) -> None:
     done, second = 0, stage.shape[1]
-    for start in range(0, len(strips), _BATCH):
+    for start in range(0, len(strips), BATCH):
         staged = 0
-        for index in range(start, min(start + _BATCH, len(strips))):
+        for index in range(start, min(start + BATCH, len(strips))):
             for half in range(0, 2 * WIDTH, WIDTH):
                 rows, columns, present = _half(strips, index, half)
                 origin, stride = rays_through(fan, floats(rows), floats(columns))

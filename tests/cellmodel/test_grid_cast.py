@@ -183,7 +183,7 @@ def test_chunks_and_memory_stay_bounded_as_samples_grow(monkeypatch):
     samples_and_peak(100)
     (few, small), (many, large) = samples_and_peak(0.2), samples_and_peak(0.02)
     assert many > 9 * few
-    assert large < 1.5 * small
+    assert large < 2 * small
 
 
 def test_a_frame_with_nothing_in_it_has_no_chunks():

@@ -42,7 +42,7 @@ def test_what_cannot_be_written_is_refused(tmp_path):
     for name, frames, cause in [
         ("a.jpg", 1, "must end in"),
         ("folder.png", 1, "folder"),
-        ("a.gif", 5000, "4096"),
+        ("a.png", 5000, "4096"),
     ]:
         with pytest.raises(InputError, match=cause):
             check_image_path(tmp_path / name, frames, 512)

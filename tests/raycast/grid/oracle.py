@@ -44,7 +44,7 @@ def answers(volume, points, count):
 
 
 def walk(volume, view, sampling):
-    """Yield, front to back, each ray's position in voxels, whether that is inside, and its world direction."""
+    """Yield, front to back, each ray's position in voxels, whether that is inside, and its direction."""
     last = np.subtract(volume.extent, 1)
     corners = np.array(list(itertools.product((0, 1), repeat=3))) * last @ volume.axes.T
     centre, radius = corners.mean(axis=0), np.linalg.norm(np.ptp(corners, axis=0)) / 2

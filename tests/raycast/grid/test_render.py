@@ -141,7 +141,7 @@ def test_blanks_are_transparent_and_make_no_false_values(skip):
     opacity=st.sampled_from([0.0005, 0.9]),
 )
 def test_skipping_changes_no_pixel_by_more_than_one_level(seed, extent, view, step, block, opacity):
-    """Lone voxels in empty space, which show only on their flanks: the narrow band lies between whole values."""
+    """Lone voxels in empty space, which show only on their flanks: in a band between whole values."""
     random = np.random.default_rng(seed)
     voxels = np.zeros(extent[::-1], np.uint16)
     voxels.flat[random.integers(0, voxels.size, 25)] = random.integers(1, 4, 25)
