@@ -131,7 +131,8 @@ def command(
             raise
         progress("Writing the report", None)
         files = [out / REPORT, *(out / path.name for path in write_sweep(scratch, result))]
-        write_sweep_report(scratch / REPORT, result, close_ups(volume, transfer, result), min_hit_rate)
+        runs = close_ups(volume, transfer, result, workers)
+        write_sweep_report(scratch / REPORT, result, runs, min_hit_rate)
 
     checks = result.checks(min_hit_rate)
     for note in result.notes:

@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from markupsafe import Markup
@@ -19,6 +19,8 @@ from sim.report.page import insides, printable, write_page
 from sim.run import RunResult, run_volume
 from sim.sweep.results import Outcome, Point, SweepResult
 from sim.sweep.run import MODEL
+
+Item = TypeVar("Item")
 
 MOST_BARS = 40
 # A spreadsheet takes a cell that starts with one of these for a formula.
@@ -41,14 +43,16 @@ def write_sweep(
     return [folder / (prefix + name) for name in names]
 
 
-def close_ups(volume: Volume, transfer: TransferFunction, result: SweepResult) -> dict[str, RunResult]:
+def close_ups(
+    volume: Volume, transfer: TransferFunction, result: SweepResult, threads: int | None = None
+) -> dict[str, RunResult]:
     """The first view of the fastest and the slowest configuration, again, with what a sweep does not keep."""
     ranked = sorted(zip(result.outcomes, result.setups, strict=True), key=lambda pair: pair[0].frame_seconds)
     chosen = {"Fastest: ": ranked[0], "Slowest: ": ranked[-1]} if len(ranked) > 1 else {"": ranked[0]}
     first = result.points[0]
     return {
         rank + outcome.label: run_volume(
-            volume, transfer, *setup.facing(first.azimuth, first.elevation), MODEL
+            volume, transfer, *setup.facing(first.azimuth, first.elevation), MODEL, threads=threads
         )
         for rank, (outcome, setup) in chosen.items()
     }
@@ -99,12 +103,12 @@ def _ranked(result: SweepResult) -> list[Outcome]:
     return sorted(result.outcomes, key=lambda outcome: outcome.frame_seconds)
 
 
-def _spread(ranked: Sequence[Outcome], most: int) -> list[Outcome]:
+def _spread(ranked: Sequence[Item], most: int) -> list[Item]:
     return [ranked[at] for at in np.linspace(0, len(ranked) - 1, min(most, len(ranked))).round().astype(int)]
 
 
-def _which(ranked: Sequence[Outcome], most: int) -> str:
-    return f"{most} of {len(ranked):,} configurations, evenly from the fastest to the slowest. " * (
+def _which(ranked: Sequence[object], most: int) -> str:
+    return f"{most} of {len(ranked):,} are drawn, evenly from the fastest to the slowest. " * (
         len(ranked) > most
     )
 
@@ -115,12 +119,18 @@ def _hit_rates(result: SweepResult) -> tuple[Markup, str]:
     angle, other, others = ("azimuth", "elevation", elevations)
     if len(elevations) > len(azimuths):
         angle, other, others = ("elevation", "azimuth", azimuths)
+    # Queues and clocks do not change a hit rate, and equal lines would hide each other.
+    alike: dict[tuple[tuple[float, float | None], ...], list[str]] = {}
+    for outcome in ranked:
+        alike.setdefault(tuple(_by_angle(outcome.points, angle).items()), []).append(outcome.label)
     series = [
-        charts.Series(each.label, _by_angle(each.points, angle)) for each in _spread(ranked, len(COLOURS))
+        charts.Series(first + f" (and {len(same):,} equal)" * bool(same), dict(rates))
+        for rates, (first, *same) in alike.items()
     ]
     listed = ", ".join(f"{value:g}" for value in sorted(others))
     where = f"Summed over {other}s of {listed}" if len(others) > 1 else f"At an {other} of {listed}"
-    return charts.hit_rate_chart(series, angle), f"{_which(ranked, len(COLOURS))}{where} degrees."
+    chart = charts.hit_rate_chart(_spread(series, len(COLOURS)), angle)
+    return chart, f"{_which(series, len(COLOURS))}{where} degrees."
 
 
 def _by_angle(points: Iterable[Point], angle: str) -> dict[float, float | None]:

@@ -67,9 +67,11 @@ def test_each_point_equals_a_run_of_its_own(scan):
             )
 
 
-def test_memory_settings_share_a_cast(scan, casts):
+def test_memory_settings_share_a_cast_and_a_line(scan, casts, tmp_path):
     result = run_sweep(*scan, Sweep(**SMALL, queue_depth=[2, 32], clock_mhz=[50, 100]), workers=1)
     assert (len(result.points), len(casts)) == (12, 3)
+    plot = write_sweep(tmp_path, result, ["hit-rate.svg"])[0].read_text()
+    assert plot.count("<polyline") == 1 and "(and 3 equal)" in plot
     assert result.find(queue_depth=2, clock_mhz=50).counts != result.find(queue_depth=32, clock_mhz=50).counts
 
 
@@ -139,7 +141,7 @@ def test_one_failed_point_fails_the_check():
 
 def test_a_parts_name_stays_text(scan, tmp_path):
     name = '=HYPERLINK("x"),<b>&'
-    parts = [replace(MT48LC16M16, name=name), MT48LC16M16]
+    parts = [replace(MT48LC16M16, name=name, columns=64), MT48LC16M16]
     write_sweep(tmp_path, run_sweep(*scan, Sweep(**SMALL, part=parts, elevation=-10)))
     row = next(csv.DictReader((tmp_path / "sweep.csv").read_text().splitlines()))
     assert (row["part"], row["elevation"]) == ("'" + name, "-10.0")
