@@ -23,7 +23,7 @@ LINT_WAIVERS = ("WIDTHEXPAND", "WIDTHTRUNC")
 FLAGS = {
     Engine.VERILATOR: [
         *("--timing", "-O3", "--x-initial", "fast", "--build", "-j", "0"),
-        *("-MAKEFLAGS", "OPT_FAST=-O1 OPT_SLOW=-O0 OPT_GLOBAL=-O1"),
+        *("-MAKEFLAGS", "OPT_FAST=-O2 OPT_SLOW=-O0 OPT_GLOBAL=-O2"),
         *(f"-Wno-{name}" for name in LINT_WAIVERS),
     ],
     Engine.ICARUS: [],
