@@ -62,6 +62,7 @@ class Columns:
     names: tuple[str, ...]
     places: tuple[int, ...] | None = None
     heading_count: int = 0
+    headings: tuple[str, ...] = ()
 
     def pick(self, cells: list[str]) -> list[int]:
         """The indices in `cells` of the wanted columns."""
@@ -95,7 +96,7 @@ def find_table(lines: Sequence[str], headings: Mapping[str, str]) -> tuple[int, 
         cells = split_cells(line, len(names))
         filled = [cell for cell in cells if cell]
         numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in filled)
-        if numbers >= len(names):
+        if numbers >= len(names) and (columns.places or 2 * numbers > len(filled)):
             return min(start, index), columns
         if not cells and line.lstrip().startswith("#"):
             # numpy.savetxt writes its header as a comment, and # may head a column of row numbers.
@@ -103,7 +104,7 @@ def find_table(lines: Sequence[str], headings: Mapping[str, str]) -> tuple[int, 
             if sum(map(bool, cells)) == len(names) and (places := _header_places(cells, headings)):
                 columns = Columns(names, places, len(names))
         elif places := _header_places(cells, headings):
-            start, columns = len(lines), Columns(names, places, len(filled))
+            start, columns = len(lines), Columns(names, places, len(filled), tuple(cells[p] for p in places))
         elif filled and (NUMBER.fullmatch(filled[0]) or 2 * numbers > len(filled)):
             # A faulty first row, to be reported, unless a header below shows it to be a title.
             start = min(start, index)
