@@ -12,7 +12,7 @@ from sim.cli.output import notes
 from sim.errors import DesignHang, ToolError
 
 # Each is a module of this package with a function `command`.
-COMMANDS = ["run", "trace", "sim", "sweep", "info", "render", "cell", "reproduce", "verilog", "synth"]
+COMMANDS = ["run", "trace", "sim", "sweep", "info", "render", "cell", "afr", "reproduce", "verilog", "synth"]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for name in COMMANDS:

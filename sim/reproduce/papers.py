@@ -14,6 +14,7 @@ class Paper(StrEnum):
     VOXMEM = "voxmem"
     VFRAY = "vfray"
     CERIUM = "cerium"
+    AFR = "afr"
 
 
 # Each has a function `reproduce(out, progress, ...)`.
@@ -21,6 +22,7 @@ MODULES = {
     Paper.VOXMEM: "sim.reproduce.voxmem",
     Paper.VFRAY: "sim.cell.vfray",
     Paper.CERIUM: "sim.cell.cerium",
+    Paper.AFR: "sim.afr.reproduce",
 }
 
 
