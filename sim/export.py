@@ -65,7 +65,7 @@ def _board(config: Config, bus: Bus) -> str:
 def write_verilog(config: Config, out: Path | str, bus: Bus = Bus.NATIVE) -> Exported:
     """Write those of `FILES` that apply into the folder `out`, and remove an earlier run's others.
 
-    A file of one of those names that this function did not write is left alone, and is an error if in the way.
+    A file of such a name that voxmem did not write is left alone, and is an error if it is in the way.
     """
     out = Path(out)
     if out.exists() and not out.is_dir():

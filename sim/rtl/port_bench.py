@@ -71,7 +71,7 @@ def _whole_numbers(name: str, given: ArrayLike) -> NDArray[np.uint16]:
 
 
 class PortBench:
-    """Starts the clock and the pin checker. Create one at the start of a simulation, and await one call at a time.
+    """Starts the clock and the pin checker. Create it at time 0, and await one call at a time.
 
     idle, back_pressure: the chance in each clock that nothing new is offered, and that no response is taken.
     cycles: of the last `fetch`, from its first request to its last response.
@@ -131,7 +131,7 @@ class PortBench:
         await self._exchange("write", _as_integers(rows), 0)
 
     async def fetch(self, points: ArrayLike, mode: Mode = Mode.FAST) -> Voxels:
-        """For each reference point (x, y, z), its 8 or 32 voxels. With eight lanes, fast samples are packed."""
+        """For each reference point (x, y, z), its 8 or 32 voxels. Eight lanes take fast samples packed."""
         samples, mode = self._inside(points), Mode(mode)
         requests = pack(samples) if self.config.lanes > 1 and mode == Mode.FAST else one_each(samples)
         rows = requests.points
