@@ -2,12 +2,14 @@
 
 import random
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import cocotb
 import numpy as np
 from cocotb.clock import Clock
-from cocotb.triggers import ClockCycles, RisingEdge
+from cocotb.simtime import get_sim_time
+from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge, Timer
 from numpy.typing import ArrayLike, NDArray
 
 from hdl.config import Config
@@ -28,16 +30,25 @@ CLOCKS_PER_CHECK = 4096
 TAIL_CLOCKS = 8
 
 
+@cache
+def _record(board: Any, config: Config) -> tuple[PinChecker, list[bytes]]:
+    """One for the whole simulation, because the SDRAMs keep their state from one cocotb test to the next."""
+    return PinChecker(config.part, config.clock_mhz, config.chips), []
+
+
 class PinMonitor:
-    """Judges the SDRAM pins of a `voxmem_board`, on either bus. Create it before the first clock."""
+    """Judges the SDRAM pins of a `voxmem_board`, on either bus. Create one in each test, before its clock."""
 
     def __init__(self, board: Any, clock: Any, config: Config) -> None:
-        self._checker = PinChecker(config.part, config.clock_mhz, config.chips)
+        self._checker, self._log = _record(board, config)
         self._pins = [(getattr(board, name), 64 * word) for name, word in PIN_WORDS.items()]
-        self._log: list[bytes] = []
-        cocotb.start_soon(self._watch(RisingEdge(clock)))
+        # Tests end at rising edges, and so would stop a watcher of those a clock short.
+        cocotb.start_soon(self._watch(FallingEdge(clock)))
 
-    async def _watch(self, edge: RisingEdge) -> None:
+    async def _watch(self, edge: FallingEdge) -> None:
+        if not get_sim_time():
+            # Initial values have not reached the pins yet.
+            await Timer(1, "step")
         while True:
             await edge
             row = sum(int(pin.value) << shift for pin, shift in self._pins)
@@ -71,7 +82,7 @@ def _whole_numbers(name: str, given: ArrayLike) -> NDArray[np.uint16]:
 
 
 class PortBench:
-    """Starts the clock and the pin checker. Create it at time 0, and await one call at a time.
+    """Starts the clock and the pin checker. Create one in each test, and await one call at a time.
 
     idle, back_pressure: the chance in each clock that nothing new is offered, and that no response is taken.
     cycles: of the last `fetch`, from its first request to its last response.

@@ -11,12 +11,12 @@ from hdl.parts import MT48LC16M16
 QUICK_PART = replace(MT48LC16M16, power_up_us=1)
 
 
-def run_cocotb(folder, sources, module, test, top="voxmem_board"):
-    """Run one cocotb test of `module` under Icarus, which cocotb puts in SystemVerilog mode."""
+def run_cocotb(folder, sources, module, *tests, top="voxmem_board"):
+    """Run cocotb tests of `module` in one simulation under Icarus, in its SystemVerilog mode."""
     runner = get_runner("icarus")
     runner.build(sources=sources, hdl_toplevel=top, build_dir=folder, timescale=("1ns", "1ps"))
-    results = runner.test(test_module=module, hdl_toplevel=top, testcase=test)
-    assert get_results(results) == (1, 0)
+    results = runner.test(test_module=module, hdl_toplevel=top, testcase=tests)
+    assert get_results(results) == (len(tests), 0)
 
 
 def sample(volume, point, quality):

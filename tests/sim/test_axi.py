@@ -6,7 +6,6 @@ import random
 
 import cocotb
 import numpy as np
-import pytest
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp, AxiStreamBus, AxiStreamSink, AxiStreamSource
 
@@ -145,6 +144,20 @@ async def a_request_is_taken_every_clock(board):
 
 
 @bench_test
+async def tlast_keeps_its_place_when_everything_is_full(board):
+    host = Host(board, 0)
+    await host.reset()
+    host.responses.pause = True
+    lengths = [1, 2, 3, 5] * 12
+    for length in lengths:
+        await host.requests.send(as_bytes([(1, 1, 1)] * length))
+    await ClockCycles(board.aclk, 200)
+    assert not board.s_axis_request_tready.value
+    host.responses.pause = False
+    assert [len(await host.answers(False)) for _ in lengths] == lengths
+
+
+@bench_test
 async def registers_refuse_what_the_map_does_not_allow(board):
     host = Host(board, 0.3)
     await host.reset()
@@ -174,6 +187,7 @@ async def registers_refuse_what_the_map_does_not_allow(board):
     host.responses.set_pause_generator(itertools.repeat(False))
     await host.settle()
     assert await host.set("extent_x", 7) == AxiResp.OKAY
+    assert host.pins.violations() == []
 
 
 @bench_test
@@ -197,25 +211,20 @@ async def counters_read_whole_across_a_carry(registers):
         counting.cancel()
 
 
-@pytest.fixture(scope="module")
-def exported(tmp_path_factory):
-    return write_verilog(CONFIG, tmp_path_factory.mktemp("axi"), "axi")
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
+def test_the_board(tmp_path):
+    run_cocotb(
+        tmp_path,
+        write_verilog(CONFIG, tmp_path, "axi").sources,
+        __name__,
         "lists_come_back_under_random_pauses",
         "reads_and_writes_keep_the_order_of_their_handshakes",
         "a_request_is_taken_every_clock",
+        "tlast_keeps_its_place_when_everything_is_full",
         "registers_refuse_what_the_map_does_not_allow",
-    ],
-)
-def test_board(exported, tmp_path, name):
-    run_cocotb(tmp_path, exported.sources, __name__, name)
+    )
 
 
 def test_counters_read_whole_across_a_carry(tmp_path):
     source = tmp_path / "registers.v"
     source.write_text(to_verilog(Registers(CONFIG), "registers"))
-    run_cocotb(tmp_path, [source], __name__, "counters_read_whole_across_a_carry", "registers")
+    run_cocotb(tmp_path, [source], __name__, "counters_read_whole_across_a_carry", top="registers")
