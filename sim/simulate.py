@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hdl.config import Config
+from raycast.errors import InputError
 from raycast.settings import Mode
 from raycast.trace import Points, Trace
 from sim.contents import NO_VOLUME, Voxels
@@ -65,8 +66,12 @@ class Simulation:
                 self._recording = RtlPrefix(stack, config, short, extent, voxels, mode)
 
     def feed(self, samples: Points) -> Served:
+        if samples.dtype != np.uint16 or samples.shape[1:] != (3,):
+            raise InputError(
+                f"a trace's chunks are uint16 rows of x, y, z, not {samples.dtype} {samples.shape}"
+            )
         self._samples += len(samples)
-        return self._serve(self._packer.feed(samples))
+        return self._serve(self._packer.feed(np.ascontiguousarray(samples)))
 
     def drain(self) -> Served:
         """End the trace."""

@@ -3,15 +3,19 @@
 import hashlib
 import os
 import shutil
+import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from cocotb_tools.runner import get_runner
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 import hdl
 from hdl.config import Config
+from hdl.core import Voxmem
 from hdl.ports import request_layout, response_layout
+from hdl.verilog import to_verilog
 from sim.engines import Engine, tool_version
 from sim.errors import ToolError
 from sim.rtl.batches import BATCH_RECORDS
@@ -72,31 +76,29 @@ def build(
     folder.parent.mkdir(parents=True, exist_ok=True)
 
     with FileLock(folder.with_suffix(".lock")):
-        if not (folder / "complete").exists():
-            from cocotb_tools.runner import get_runner
-
-            from hdl.core import Voxmem
-            from hdl.verilog import to_verilog
-
-            # Whatever is there was left by a build that was killed.
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            (folder / "voxmem.v").write_text(design or to_verilog(Voxmem(config)))
-            try:
-                get_runner(engine).build(
-                    sources=[*sources, folder / "voxmem.v"],
-                    hdl_toplevel=top,
-                    parameters=parameters,
-                    build_args=flags,
-                    build_dir=folder,
-                    waves=waves,
-                    log_file=folder / "build.log",
-                )
-            except RuntimeError as error:
-                raise ToolError(
-                    f"{engine} could not build the design:\n{log_tail(folder / 'build.log')}"
-                ) from error
-            for leftover in (*folder.glob("*.gch"), *folder.glob("*.[oa]"), *folder.glob("Vtop*.cpp")):
-                leftover.unlink()
-            (folder / "complete").touch()
+        if not folder.exists():
+            # Only a finished build gets the folder's name, so one that was killed leaves just its scratch.
+            for abandoned in folder.parent.glob(f"{folder.name}.scratch*"):
+                shutil.rmtree(abandoned, ignore_errors=True)
+            with tempfile.TemporaryDirectory(prefix=f"{folder.name}.scratch", dir=folder.parent) as name:
+                scratch = Path(name)
+                (scratch / "voxmem.v").write_text(design or to_verilog(Voxmem(config)))
+                try:
+                    get_runner(engine).build(
+                        sources=[*sources, scratch / "voxmem.v"],
+                        hdl_toplevel=top,
+                        parameters=parameters,
+                        build_args=flags,
+                        build_dir=scratch,
+                        waves=waves,
+                        log_file=scratch / "log",
+                    )
+                except RuntimeError as error:
+                    raise ToolError(
+                        f"{engine} could not build the design:\n{log_tail(scratch / 'log')}"
+                    ) from error
+                program, kept = top if engine == Engine.VERILATOR else "sim.vvp", scratch / "kept"
+                kept.mkdir()
+                (scratch / program).rename(kept / program)
+                kept.rename(folder)
     return folder

@@ -83,3 +83,8 @@ def test_a_position_outside_the_extent_is_refused():
 def test_an_empty_trace_has_no_rates():
     summary = model(np.empty((0, 3), np.uint16)).summary()
     assert (summary["cycles"], summary["page_hit_rate"], summary["ns_per_sample"]) == (0, None, None)
+
+
+def test_points_of_another_type_are_refused_rather_than_wrapped():
+    with pytest.raises(InputError, match="uint16 rows of x, y, z, not int64"):
+        model(np.array([[-1, 0, 0]]))
