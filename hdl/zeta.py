@@ -4,6 +4,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from hdl.crossbar import select
 from hdl.layout import log2
 from hdl.window import INNER, OUTER
 
@@ -84,7 +85,8 @@ class Zeta(wiring.Component):
         for wanted, needed in zip(self.wanted, self.needed, strict=True):
             fetched = wanted[:4] & in_volume
             folded = fetched if period == 4 else fetched[:2] | fetched[2:]
-            m.d.sync += needed.eq(Cat(folded, folded).bit_select((period - 1 - phase)[:shift] + 1, period))
+            # A multiplexer rather than a shift, which would pass on the X of an idle payload.
+            m.d.sync += needed.eq(select(phase, [folded.rotate_left(turn) for turn in range(period)]))
 
         misdirected = Cat(
             Cat(
