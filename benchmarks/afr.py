@@ -1,4 +1,4 @@
-"""The event simulation against a plain Python event loop, and the whole reproduction, in CPU seconds.
+"""The event simulation against a plain Python event loop, and the whole reproduction.
 
 python -m benchmarks.afr
 """
@@ -7,14 +7,17 @@ import heapq
 import random
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from sim.afr.reproduce import reproduce
 from sim.afr.settings import Farm
 from sim.afr.simulation import simulate
 
 Z = 0.75
-PLAIN_FRAMES = 500_000
+FRAMES, PLAIN_FRAMES = 20_000_000, 1_000_000
 
 
 def plain_loop(nodes: int, frames: int) -> tuple[float, float]:
@@ -30,21 +33,27 @@ def plain_loop(nodes: int, frames: int) -> tuple[float, float]:
     return 1 - shown / frames, latency / shown
 
 
+def timed(job: Callable[[], Any]) -> tuple[Any, float, float]:
+    cpu, wall = time.process_time(), time.perf_counter()
+    return job(), time.process_time() - cpu, time.perf_counter() - wall
+
+
 def main() -> None:
     simulate(Farm(2, frame_z=Z), frames=1)
-    print("nodes   ours, ns a frame   plain, ns a frame   ratio   loss, ours and plain")
+    print("nodes | CPU ns a frame: ours, plain, ratio | wall ratio on all cores | loss: ours, plain")
     for nodes in (2, 4, 16, 64, 512):
-        start = time.process_time()
-        outcome = simulate(Farm(nodes, frame_z=Z), frames=20_000_000)
-        middle = time.process_time()
-        loss, _ = plain_loop(nodes, PLAIN_FRAMES)
-        ours, plain = (middle - start) / outcome.frames, (time.process_time() - middle) / PLAIN_FRAMES
-        losses = f"{outcome.loss.mean:.3f} {loss:.3f}"
-        print(f"{nodes:5} {ours * 1e9:18.1f} {plain * 1e9:19.0f} {plain / ours:6.0f}x   {losses}")
+        farm = Farm(nodes, frame_z=Z)
+        outcome, ours, _ = timed(partial(simulate, farm, frames=FRAMES, threads=1))
+        _, _, wall = timed(partial(simulate, farm, frames=FRAMES))
+        (loss, _), plain, plain_wall = timed(partial(plain_loop, nodes, PLAIN_FRAMES))
+        scale = outcome.frames / PLAIN_FRAMES
+        print(
+            f"{nodes:5} | {ours / outcome.frames * 1e9:5.1f} {plain / PLAIN_FRAMES * 1e9:4.0f} "
+            f"{plain / ours * scale:3.0f}x | {plain_wall / wall * scale:3.0f}x | {outcome.loss.mean:.3f} {loss:.3f}"
+        )
     with tempfile.TemporaryDirectory() as folder:
-        start = time.process_time()
-        reproduce(Path(folder))
-        print(f"reproduction: {time.process_time() - start:.1f} s")
+        _, cpu, wall = timed(partial(reproduce, Path(folder)))
+    print(f"reproduction: {cpu:.1f} CPU s, {wall:.1f} s")
 
 
 if __name__ == "__main__":

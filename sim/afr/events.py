@@ -60,13 +60,11 @@ def _schedule(tree: NDArray[np.int64], node: int, finish: float) -> int:
     """
     key = np.float64(finish).view(np.int64) & ~NODE_MASK | node
     place, one = np.uint64(len(tree) // 2 + node), np.uint64(1)
-    # The best rival is found apart from the key, so that the search need not wait for it.
-    rival = NEVER
     while place > one:
-        tree[place] = min(key, rival)
-        rival = min(rival, tree[place ^ one])
+        tree[place] = key
+        key = min(key, tree[place ^ one])
         place >>= one
-    return min(key, rival) & NODE_MASK
+    return key & NODE_MASK
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

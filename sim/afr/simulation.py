@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from raycast.errors import InputError
+from raycast.grid.threads import in_order
 from sim.afr.estimate import MIN_RUNS, Estimate
 from sim.afr.events import Log, Pace, Times, render_frames, show_at_once, show_in_order, tally
 from sim.afr.settings import MAX_NODES, Compensation, Farm, check_times
@@ -15,6 +16,7 @@ from sim.afr.times import draw, quantiles
 FRAMES = 4_000_000
 MAX_FRAMES = 10**9
 MAX_RUN_FRAMES = 2**24
+BATCHES = 8
 # In frames a node: what each run measures, and what it leaves out first while predictions settle.
 ROUNDS, WARM_ROUNDS = 200, 8
 
@@ -47,9 +49,16 @@ class TradeOff:
 
 
 def simulate(
-    farm: Farm, compensation: Compensation = Compensation(), frames: int = FRAMES, seed: int = 0
+    farm: Farm,
+    compensation: Compensation = Compensation(),
+    frames: int = FRAMES,
+    seed: int = 0,
+    threads: int | None = None,
 ) -> Outcome:
-    """Measure about `frames` frames, or more where that would leave too few runs for an interval."""
+    """Measure about `frames` frames, or more where that would leave too few runs for an interval.
+
+    Without `threads` all cores are used; the result does not depend on them.
+    """
     if not 1 <= frames <= MAX_FRAMES or seed < 0:
         raise InputError(
             f"a simulation takes 1 to {MAX_FRAMES:,} frames and a seed from 0, not {frames} and {seed}"
@@ -69,18 +78,23 @@ def simulate(
         np.maximum(frame_seconds, farm.tick), [warm, warm + rounds, warm + rounds + waiting + 1]
     )
 
-    space = np.empty((4, int((warm + rounds + waiting + 2) * nodes * 1.01)))
-    rendered, count, latency = np.empty((3, runs))
-    simulated = 0
-    for run, run_seed in enumerate(rng.integers(2**63, size=runs).tolist()):
-        while not (length := render_frames(farms[run], pace, run_seed, moments[run, 2], Log(*space[:3]))):
-            if space.shape[1] > MAX_RUN_FRAMES:
-                raise InputError("the frame times differ too widely to be simulated")
-            space = np.empty((4, 2 * space.shape[1]))
-        log, shown = Log(*space[:3, :length]), space[3, :length]
-        integrate(log, compensation, frame_seconds[run], shown)
-        rendered[run], count[run], latency[run] = tally(log, shown, *moments[run, :2].tolist())
-        simulated += length
+    seeds, room = rng.integers(2**63, size=runs).tolist(), int((warm + rounds + waiting + 2) * nodes * 1.01)
+
+    def run_all(batch: range) -> list[tuple[int, int, float, int]]:
+        space, tallies = np.empty((4, room)), []
+        for run in batch:
+            start, end, last = moments[run].tolist()
+            while not (length := render_frames(farms[run], pace, seeds[run], last, Log(*space[:3]))):
+                if space.shape[1] > MAX_RUN_FRAMES:
+                    raise InputError("the frame times differ too widely to be simulated")
+                space = np.empty((4, 2 * space.shape[1]))
+            log, shown = Log(*space[:3, :length]), space[3, :length]
+            integrate(log, compensation, frame_seconds[run], shown)
+            tallies.append((*tally(log, shown, start, end), length))
+        return tallies
+
+    batches = [range(runs * batch // BATCHES, runs * (batch + 1) // BATCHES) for batch in range(BATCHES)]
+    rendered, count, latency, lengths = np.concatenate(list(in_order(run_all, batches, threads))).T
     fps = count / (moments[:, 1] - moments[:, 0])
     # Runs that all agree still cannot rule out an event too rare to have been met: the rule of three.
     unseen = 3 / rendered.sum() if nodes > 1 else 0.0
@@ -90,7 +104,7 @@ def simulate(
         speed_up=Estimate.of(fps * frame_seconds),
         latency=Estimate.of_ratio(latency, count),
         frame_seconds=float(frame_seconds.mean()),
-        frames=simulated,
+        frames=int(lengths.sum()),
     )
 
 

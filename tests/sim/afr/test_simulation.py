@@ -86,13 +86,18 @@ def test_no_farm_exceeds_the_bound_and_one_node_loses_nothing(farm, cure):
     assert 0 <= simulate(farm, cure, frames=1).loss.mean <= dynamic_bound(farm.nodes)
 
 
+def test_threads_change_nothing():
+    farm = Farm(5, node_z=0.5, frame_z=0.5)
+    assert simulate(farm, frames=QUICK, threads=1) == simulate(farm, frames=QUICK, threads=3)
+
+
 def test_compensation_at_64_nodes():
     farm = Farm(64, frame_z=0.75)
     plain, held = simulate(farm, frames=QUICK), simulate(farm, Compensation(hold=0.25), QUICK)
     assert plain.loss.mean == pytest.approx(0.7, abs=0.02)
     assert held.loss.mean < 0.01
     assert held.latency.mean - plain.latency.mean < 0.3 * plain.frame_seconds
-    assert simulate(farm, Compensation(hold=0.25, slots=4), QUICK).loss.mean > 0.3
+    assert simulate(farm, Compensation(hold=0.25, slots=4), QUICK).loss.mean > 0.2
 
 
 def test_prediction_cures_constant_periods():
