@@ -3,6 +3,7 @@
 python -m benchmarks.render [--side N] [--threads N] [--ospray PREFIX]
 
 PREFIX holds lib/libospray.so, as made by `micromamba create -p PREFIX -c conda-forge ospray`.
+In brackets is the PSNR against VTK's rays before it resamples them for its window.
 """
 
 import argparse
@@ -64,6 +65,8 @@ def main() -> None:
             peer.draw(VIEWS[0])
             # VTK lights a scene in its own way, so only unshaded pictures are compared.
             likeness = "" if shade else f"{psnr(peer.picture(), ours(VIEWS[0])):.1f}"
+            if likeness and isinstance(peer, VtkRenderer):
+                likeness += f" ({psnr(peer.cast_picture(), ours(VIEWS[0])):.1f})"
             cpu_ratio, wall_ratio = theirs_took / ours_took
             print(
                 f"| {options.side}^3 | {name}, {'shaded' if shade else 'unshaded'} | {peer_name}"

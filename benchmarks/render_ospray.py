@@ -1,5 +1,6 @@
 """OSPRay 3's scivis renderer through its C interface, set up to draw the same scene from the same camera."""
 
+import atexit
 import ctypes
 from ctypes import c_char_p, c_int, c_int64, c_void_p
 from pathlib import Path
@@ -22,6 +23,8 @@ def load_ospray(prefix: Path, threads: int) -> ctypes.CDLL:
     arguments = (c_char_p * 2)(b"benchmark", f"--osp:num-threads={threads}".encode())
     if library.ospInit(ctypes.byref(c_int(2)), arguments):
         raise OSError(f"OSPRay in {prefix} would not start")
+    # Left to its static destructors, OSPRay can deadlock at exit.
+    atexit.register(library.ospShutdown)
     return library
 
 

@@ -1,5 +1,6 @@
 """VTK's CPU ray caster, set up to draw the same scene from the same camera."""
 
+import ctypes
 import math
 import os
 
@@ -23,7 +24,7 @@ class VtkRenderer:
         volume = scene.volume
         grid = vtk.vtkImageData(dimensions=volume.extent, spacing=tuple(np.diag(volume.axes)))
         grid.GetPointData().SetScalars(numpy_support.numpy_to_vtk(volume.voxels.ravel()))
-        mapper = vtk.vtkFixedPointVolumeRayCastMapper(
+        self._mapper = mapper = vtk.vtkFixedPointVolumeRayCastMapper(
             number_of_threads=threads,
             auto_adjust_sample_distances=False,
             image_sample_distance=1,
@@ -70,6 +71,16 @@ class VtkRenderer:
         grab.Update()
         pixels = self._arrays.vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars())
         return pixels.reshape(*self._window.GetSize(), 3)[::-1] / 255
+
+    def cast_picture(self) -> np.ndarray:
+        """The same as the rays left it. On its way to the window it is stretched by a pixel and filtered."""
+        image = self._mapper.GetRayCastImage()
+        (left, bottom), (width, height) = image.GetImageOrigin(), image.GetImageInUseSize()
+        address = ctypes.cast(int(image.GetImage().split("_")[1], 16), ctypes.POINTER(ctypes.c_uint16))
+        held = np.ctypeslib.as_array(address, (*image.GetImageMemorySize()[::-1], 4))
+        picture = np.zeros((*self._window.GetSize(), 4))
+        picture[bottom : bottom + height, left : left + width] = held[:height, :width] / 32767
+        return picture[::-1]
 
 
 def psnr(picture: np.ndarray, other: np.ndarray) -> float:

@@ -22,4 +22,5 @@ def test_the_picture_matches_vtk_and_its_mirror_images_do_not(peer, view):
     peer.draw(view)
     theirs, ours = peer.picture(), render(peer.scene, view)
     assert psnr(ours, theirs) > 32
+    assert psnr(ours, peer.cast_picture()) > 36
     assert max(psnr(ours[::-1], theirs), psnr(ours[:, ::-1], theirs)) < 25
