@@ -49,7 +49,8 @@ def main() -> None:
         scale = outcome.frames / PLAIN_FRAMES
         print(
             f"{nodes:5} | {ours / outcome.frames * 1e9:5.1f} {plain / PLAIN_FRAMES * 1e9:4.0f} "
-            f"{plain / ours * scale:3.0f}x | {plain_wall / wall * scale:3.0f}x | {outcome.loss.mean:.3f} {loss:.3f}"
+            f"{plain / ours * scale:3.0f}x | {plain_wall / wall * scale:3.0f}x | "
+            f"{outcome.loss.mean:.3f} {loss:.3f}"
         )
     with tempfile.TemporaryDirectory() as folder:
         _, cpu, wall = timed(partial(reproduce, Path(folder)))

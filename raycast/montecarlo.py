@@ -110,8 +110,10 @@ def _trace(
     for pixel in range(len(pixels)):
         origin = origins[pixel, 0], origins[pixel, 1], origins[pixel, 2]
         direction = directions[pixel, 0], directions[pixel, 1], directions[pixel, 2]
-        for _ in range(iterations):
-            state, point, entry = _collide(medium, origin, direction, state)
+        # The empty space in front is crossed once for all of the pixel's paths.
+        state, origin, entry = _collide(medium, origin, direction, state, True)
+        for _ in range(iterations if entry == 0 else 0):
+            state, point, entry = _collide(medium, origin, direction, state, False)
             if entry < 0:
                 continue
             pixels[pixel, 3] += 1
@@ -123,12 +125,17 @@ def _trace(
                 ring = np.sqrt(max(1 - z * z, 0.0))
                 x, y = ring * np.cos(2 * np.pi * turn), ring * np.sin(2 * np.pi * turn)
             to_light = _dot(to_voxels[0], x, y, z), _dot(to_voxels[1], x, y, z), _dot(to_voxels[2], x, y, z)
-            state, _, blocker = _collide(medium, point, to_light, state)
+            state, _, blocker = _collide(medium, point, to_light, state, False)
             if blocker < 0:
                 for channel in range(3):
                     pixels[pixel, channel] += BRIGHTNESS * medium.table[entry, channel]
         for channel in range(4):
             pixels[pixel, channel] /= iterations
+
+
+@njit(cache=True)
+def _along(origin: Triple, direction: Triple, t: float) -> Triple:
+    return origin[0] + t * direction[0], origin[1] + t * direction[1], origin[2] + t * direction[2]
 
 
 @njit(cache=True)
@@ -138,9 +145,12 @@ def _dot(row: Floats, x: float, y: float, z: float) -> float:
 
 @njit(cache=True, error_model="numpy")
 def _collide(
-    medium: Medium, origin: Triple, direction: Triple, state: np.uint64
+    medium: Medium, origin: Triple, direction: Triple, state: np.uint64, probe: bool
 ) -> tuple[np.uint64, Triple, int]:
-    """The first collision along a ray, in voxel space, and its row of the table; -1 for none."""
+    """The first collision along a ray, in voxel space, and its row of the table; -1 for none.
+
+    A `probe` stops, with row 0, at the first block that is not empty.
+    """
     voxels, has_blanks, table, per_value, bounds = medium
     near, far, fastest = 0.0, np.inf, 0.0
     for axis in range(3):
@@ -149,7 +159,7 @@ def _collide(
             one, other = -origin[axis] / direction[axis], (last - origin[axis]) / direction[axis]
             near, far = max(near, min(one, other)), min(far, max(one, other))
             fastest = max(fastest, abs(direction[axis]))
-        elif not 0 <= origin[axis] <= last:
+        elif not -1e-9 <= origin[axis] <= last + 1e-9:
             far = 0.0
     nudge = 1e-6 / fastest
     while near + nudge < far:
@@ -161,12 +171,14 @@ def _collide(
             if direction[axis]:
                 leave = min(leave, ((index + (direction[axis] > 0)) * BLOCK - origin[axis]) / direction[axis])
         bound, t = bounds.flat[block], near
+        if probe and bound > 0:
+            return state, _along(origin, direction, t), 0
         while bound > 0:
             state, chance = next_chance(state)
             t -= np.log1p(-chance) / bound
             if t >= leave:
                 break
-            point = origin[0] + t * direction[0], origin[1] + t * direction[1], origin[2] + t * direction[2]
+            point = _along(origin, direction, t)
             value = _value(voxels, has_blanks, point)
             entry = int(value * per_value + 0.5)
             state, chance = next_chance(state)

@@ -18,13 +18,15 @@ MEMORY = 16
 
 
 class Pace(NamedTuple):
-    """A frame's factor is an entry of `table` or, if `smooth`, lies between two.
-
-    The entry is random, unless the camera runs through the table `turn_rate` times a second.
-    """
+    """A frame's factor is a random entry of `table` or, if `smooth`, lies between two."""
 
     table: Times
     smooth: bool
+
+
+class Cameras(NamedTuple):
+    """With a `turn_rate`, the camera picks the pace's entry, passing all so many times a second."""
+
     turn_rate: float
     tick: float
     predict: bool
@@ -68,12 +70,18 @@ def _schedule(tree: NDArray[np.int64], node: int, finish: float) -> int:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def render_frames(periods: Times, pace: Pace, seed: int, end: float, log: Log) -> int:
+def render_frames(
+    periods: Times, pace: Pace, cameras: Cameras | None, seed: int, end: float, log: Log
+) -> int:
     """Log the frames from a random moment of a farm that has long been running, until `end` seconds later.
 
     Returns their number, or 0 if the log is too short.
     """
-    table, smooth, turn_rate, tick, predict = pace
+    table, smooth = pace
+    turn_rate, tick, predict = 0.0, 0.0, False
+    # None is a type of its own, so the paper's farm compiles to a loop without these.
+    if cameras is not None:
+        turn_rate, tick, predict = cameras
     log_sent, log_camera, log_arrival = log
     leaves = 1
     while leaves < len(periods):
@@ -106,10 +114,11 @@ def render_frames(periods: Times, pace: Pace, seed: int, end: float, log: Log) -
             # A node that has drawn the newest task already waits for the next.
             task = max(np.floor(start / tick), np.rint(sent[own] / tick) + 1) * tick
             start = max(start, task)
-        depicts = max(start + expected[own], np.nextafter(camera[own], np.inf)) if predict else task
+        depicts = max(start + expected[own], camera[own] + 1e-6 * expected[own]) if predict else task
         state, share = next_chance(state)
         if turn_rate:
-            share = (angle + abs(depicts) * turn_rate) % 1.0
+            turns = angle + abs(depicts) * turn_rate
+            share = turns - np.floor(turns)
         seconds = periods[own] * _factor(table, smooth, share)
         if predict:
             seen[own] += 1

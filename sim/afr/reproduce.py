@@ -91,7 +91,7 @@ def _gap_claim(table: Table, nodes: Sequence[int], zs: Sequence[float], form: st
 
 
 def _half_claim(name: str) -> Figure:
-    """Loss rises with the nodes and falls with z, so the claim holds from one z on."""
+    """Loss rises with the nodes, and crosses one half only once as z rises."""
     loss = LOSSES[name]
     least = bisect.bisect_left(range(101), True, lo=1, key=lambda percent: loss(16, percent / 100) < 0.5)
     regime, measure, *form = name.split("_")

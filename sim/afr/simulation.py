@@ -9,7 +9,7 @@ import numpy as np
 from raycast.errors import InputError
 from raycast.grid.threads import in_order
 from sim.afr.estimate import MIN_RUNS, Estimate
-from sim.afr.events import Log, Pace, Times, render_frames, show_at_once, show_in_order, tally
+from sim.afr.events import Cameras, Log, Pace, Times, render_frames, show_at_once, show_in_order, tally
 from sim.afr.settings import MAX_NODES, Compensation, Farm, check_times
 from sim.afr.times import draw, quantiles
 
@@ -63,7 +63,9 @@ def simulate(
         raise InputError(
             f"a simulation takes 1 to {MAX_FRAMES:,} frames and a seed from 0, not {frames} and {seed}"
         )
-    rng, nodes, pace = np.random.default_rng(seed), farm.nodes, _pace(farm, compensation)
+    rng, nodes, pace = np.random.default_rng(seed), farm.nodes, _pace(farm)
+    cameras = Cameras(1 / (farm.turn_seconds or math.inf), float(farm.tick), bool(compensation.predict))
+    special = cameras if any(cameras) else None
     rounds = max(ROUNDS, min(frames // 400, 16_000) // nodes)
     runs = max(MIN_RUNS, frames // (rounds * nodes))
     waiting = math.ceil(min(compensation.hold, compensation.slots / nodes))
@@ -72,7 +74,7 @@ def simulate(
         farms = draw(farm.distribution, farm.node_z, (runs, nodes), rng)
     else:
         farms = np.tile(np.array(farm.periods, np.float64), (runs, 1))
-    frame_seconds = _mean_factor(pace) / (1 / farms).mean(axis=1)
+    frame_seconds = _mean_factor(pace, bool(cameras.turn_rate)) / (1 / farms).mean(axis=1)
     # Each run is measured between two fixed moments. Counting off frames would favour some phases.
     moments = np.outer(
         np.maximum(frame_seconds, farm.tick), [warm, warm + rounds, warm + rounds + waiting + 1]
@@ -84,7 +86,7 @@ def simulate(
         space, tallies = np.empty((4, room)), []
         for run in batch:
             start, end, last = moments[run].tolist()
-            while not (length := render_frames(farms[run], pace, seeds[run], last, Log(*space[:3]))):
+            while not (length := render_frames(farms[run], pace, special, seeds[run], last, Log(*space[:3]))):
                 if space.shape[1] > MAX_RUN_FRAMES:
                     raise InputError("the frame times differ too widely to be simulated")
                 space = np.empty((4, 2 * space.shape[1]))
@@ -135,7 +137,7 @@ def nodes_for_rate(
 def trade_offs(farm: Farm, slots: int = Compensation.slots, seed: int = 0) -> list[TradeOff]:
     """Loss against latency, for holds up to the spread of the times: without prediction, then with it."""
     plain = simulate(farm, frames=FRAMES // 16, seed=seed)
-    table = _pace(farm, Compensation()).table
+    table = _pace(farm).table
     periods = farm.periods or (farm.node_z, 1.0)
     longest = min((max(periods) * table.max() - min(periods) * table.min()) / plain.frame_seconds, 4)
     curve = []
@@ -148,21 +150,19 @@ def trade_offs(farm: Farm, slots: int = Compensation.slots, seed: int = 0) -> li
     return curve
 
 
-def _pace(farm: Farm, compensation: Compensation) -> Pace:
-    turn_rate = 1 / farm.turn_seconds if farm.turn_seconds else 0.0
+def _pace(farm: Farm) -> Pace:
     if farm.times is None:
         table, smooth = quantiles(farm.distribution, farm.frame_z)
-        table = table * farm.frame_seconds
-    else:
-        # A turn ends where it began.
-        table, smooth = np.array([*farm.times, *farm.times[: bool(turn_rate)]], np.float64), bool(turn_rate)
-    return Pace(table, smooth, turn_rate, float(farm.tick), bool(compensation.predict))
+        return Pace(table * farm.frame_seconds, smooth)
+    # A turn ends where it began.
+    turning = farm.turn_seconds is not None
+    return Pace(np.array([*farm.times, *farm.times[:turning]], np.float64), turning)
 
 
-def _mean_factor(pace: Pace) -> float:
+def _mean_factor(pace: Pace, turning: bool) -> float:
     factors = pace.table
     if pace.smooth:
         shares = (np.arange(2**14) + 0.5) / 2**14
         factors = np.interp(shares, np.linspace(0, 1, len(factors)), factors)
     # A camera that turns with the clock yields more frames where they are quick.
-    return float(1 / (1 / factors).mean() if pace.turn_rate else factors.mean())
+    return float(1 / (1 / factors).mean() if turning else factors.mean())

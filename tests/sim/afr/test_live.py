@@ -125,7 +125,7 @@ def test_the_farm_goes_on_when_one_worker_stalls_and_another_dies(client, scene)
 
 
 def test_ctrl_c_leaves_no_process_behind(tmp_path):
-    arguments = "afr", "--live", "--periods", "0.1,0.2", "--phantom", "16", "--size", "16", "--frames", "5000"
+    arguments = "afr", "--live", "--nodes", "2", "--phantom", "16", "--size", "16", "--frames", "5000"
     program = [
         sys.executable,
         "-c",
