@@ -11,7 +11,15 @@ import SimpleITK
 from numpy.typing import NDArray
 
 from raycast.errors import InputError
-from raycast.readers.scan import Scan, Selection, check_grid, check_length, not_scalar, pick_time
+from raycast.readers.scan import (
+    Scan,
+    Selection,
+    check_grid,
+    check_length,
+    names_many_files,
+    not_scalar,
+    pick_time,
+)
 
 
 def read_pixels(path: Path, image_io: str) -> NDArray[Any]:
@@ -50,7 +58,7 @@ def _header(path: Path) -> tuple[dict[str, str], int]:
 def _check_data(path: Path, fields: dict[str, str], header_bytes: int, count: int, voxel_bytes: int) -> None:
     """ITK allocates first, and returns whatever its buffer held where compressed data are damaged."""
     name = fields["ElementDataFile"]
-    if name.upper().startswith("LIST") or "%" in name:
+    if names_many_files(name):
         return
     data_file, start = (path, header_bytes) if name.upper() == "LOCAL" else (path.parent / name, 0)
     start = max(start, int(fields.get("HeaderSize", 0)))

@@ -33,9 +33,20 @@ def _import_nibabel() -> Any:
     return nibabel
 
 
+def _open(nibabel: Any, path: Path) -> Any:
+    """`nibabel.load` rebuilds a file's name from its parts, and so cannot find one in mixed case."""
+    if ".nii" in path.name.lower()[-8:]:
+        with nibabel.openers.ImageOpener(str(path)) as stream:
+            start = stream.read(nibabel.Nifti2Header.sizeof_hdr)
+        for kind in (nibabel.Nifti1Image, nibabel.Nifti2Image):
+            if kind.header_class.may_contain_header(start):
+                return kind.from_file_map(kind.make_file_map({"image": str(path)}))
+    return nibabel.load(path)
+
+
 def read(path: Path, selection: Selection) -> Scan:
     nibabel = _import_nibabel()
-    image: Any = nibabel.load(path)
+    image = _open(nibabel, path)
     proxy, header = image.dataobj, image.header
     shape = tuple(map(int, proxy.shape[:3]))
     count = math.prod(map(int, proxy.shape[3:]))

@@ -16,6 +16,7 @@ from raycast.readers.scan import (
     Selection,
     check_grid,
     check_length,
+    names_many_files,
     not_scalar,
     pick_time,
 )
@@ -81,7 +82,7 @@ def _axes(header: dict[str, Any], spatial: list[int]) -> NDArray[np.float64]:
 def _read_values(path: Path, header: dict[str, Any], stream: Any) -> NDArray[Any]:
     detached = header.get("data file", header.get("datafile"))
     encoding = header["encoding"] = header["encoding"].lower()
-    if encoding == "hex" or (detached and (detached.startswith("LIST") or "%" in detached.split()[0][:-1])):
+    if encoding == "hex" or (detached and names_many_files(detached)):
         from raycast.readers.itk import read_pixels
 
         if len(header["sizes"]) != 3:

@@ -1,6 +1,7 @@
 """A scan as its file holds it, and the checks that every format shares."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -62,6 +63,11 @@ class Scan:
         """Distances between columns, rows and slices; the last is measured across the slices."""
         x, y, z = np.linalg.norm(self.axes, axis=0).tolist()
         return x, y, z * math.cos(math.radians(self.tilt))
+
+
+def names_many_files(data_file: str) -> bool:
+    """Whether a detached header gives a list, or a numbered pattern such as `slice%03d.raw 1 40 1`."""
+    return bool(re.fullmatch(r"LIST(\s.*)?|.*%\d*[di].*(\s+-?\d+)+\s*", data_file))
 
 
 def by(numbers: Sequence[float]) -> str:

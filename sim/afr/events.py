@@ -66,7 +66,7 @@ def _schedule(tree: NDArray[np.int64], node: int, finish: float) -> int:
         tree[place] = key
         key = min(key, tree[place ^ one])
         place >>= one
-    return key & NODE_MASK
+    return int(key & NODE_MASK)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -1,6 +1,7 @@
 """A live farm: Dask workers draw a turning volume by the best-effort rule."""
 
 import math
+import random
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -91,6 +92,9 @@ class _Manager:
         self.start = time.monotonic()
 
     def next_task(self, worker: int) -> _Task:
+        if worker not in self._history:
+            # Workers that start together stay in step for long, whereas the models have independent phases.
+            time.sleep(random.random() * self._frame_seconds)
         now = time.monotonic() - self.start
         asked, expected, seen = self._history.get(worker, (now, self._frame_seconds, 0))
         if seen:

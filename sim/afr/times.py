@@ -51,6 +51,10 @@ def read_times(path: Path) -> tuple[float, ...]:
         raise InputError(f"{path}: a file of frame times holds at most {MAX_CHARACTERS:,} characters")
     lines = text.split("\n")
     start, columns = find_table(lines, HEADINGS)
+    if not columns.places and any(
+        re.fullmatch(r"\W*(frame|index|n|id)\W*", line, re.I) for line in lines[:start]
+    ):
+        raise InputError(f"{path}: it has frame numbers, but no column headed time or seconds")
     words = re.split(r"[\W_]+", columns.headings[0].lower()) if columns.headings else []
     unit = next(
         (unit for name, unit in UNITS.items() if any(re.fullmatch(name, word) for word in words)), 1.0

@@ -145,11 +145,11 @@ class LiveOptions:
 
 @dataclass(frozen=True)
 class FarmShotOptions(ShotOptions):
-    frames: Annotated[  # type: ignore[assignment]
+    frames: Annotated[
         int | None,
         _option(
             "View",
             "Frames of the turn, of the live farm, or to average.",
             show_default=f"{TURN_FRAMES}; {LIVE_FRAMES}; one a node",
         ),
-    ] = None
+    ] = None  # type: ignore[assignment]

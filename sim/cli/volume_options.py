@@ -72,6 +72,10 @@ class VolumeOptions(FileOptions):
     field: Annotated[str | None, _option("NAME", "A mesh's scalar field.")] = None
     tf: Annotated[str | None, _option("NAME|FILE", TF_HELP)] = None
 
+    def __post_init__(self) -> None:
+        if self.path and self.phantom is not None:
+            raise InputError(f"give either a file ({self.path}) or --phantom, not both")
+
     @property
     def name(self) -> str:
         return self.path.resolve().name if self.path else f"vessel phantom {self._side}"
@@ -89,8 +93,6 @@ class VolumeOptions(FileOptions):
         """A mesh is resampled to a grid."""
         from raycast.transfer_files import choose_transfer
 
-        if self.path and self.phantom is not None:
-            raise InputError(f"give either a volume ({self.path}) or --phantom, not both")
         if self.path and self.is_mesh:
             from raycast.mesh.resample import resample
             from raycast.mesh.transfer import field_transfer

@@ -60,6 +60,6 @@ def test_volume_options(tmp_path):
     volume, _ = VolumeOptions(phantom=12).load()
     assert volume.extent == (12, 12, 12)
     with pytest.raises(InputError, match="not both"):
-        VolumeOptions(path=tmp_path, phantom=12).load()
+        VolumeOptions(path=tmp_path, phantom=12)
     with pytest.raises(InputError, match="--shape describes a file"):
         VolumeOptions(shape="2x2x2").load()

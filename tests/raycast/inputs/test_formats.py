@@ -192,6 +192,13 @@ def test_metaimage_with_negative_spacing_and_one_data_file_a_slice(tmp_path):
         read_volume(tmp_path / "a.mhd")
 
 
+def test_a_suffix_in_mixed_case(tmp_path):
+    writers.itk(tmp_path / "a.nii.gz", sample())
+    assert np.array_equal(
+        values(read_volume((tmp_path / "a.nii.gz").rename(tmp_path / "a.Nii.Gz"))), sample()
+    )
+
+
 def test_nifti_without_a_transform_is_not_mirrored(tmp_path):
     nibabel.Nifti1Image(sample().T, None).to_filename(tmp_path / "a.nii")
     assert np.allclose(read_volume(tmp_path / "a.nii").axes, np.eye(3))

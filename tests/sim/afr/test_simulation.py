@@ -182,6 +182,7 @@ def test_files_of_times(tmp_path, text):
     ("text", "message"),
     [
         ("", "no frame times"),
+        ("frame\n1\n2\n", "no column headed"),
         ("1\n0\n", "line 2: .*positive"),
         ("1\nslow\n", "line 2"),
         ("1 0.5\n", "line 1"),
