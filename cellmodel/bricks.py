@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +11,7 @@ from cellmodel.grid.costs import COLOUR_BUFFER
 from cellmodel.machine import LOCAL_STORE_BYTES, Machine, Program, TileCache
 from cellmodel.scheduler import Scheduler, Tasks
 from cellmodel.timing import Timing
+from raycast.jit import compiled
 from raycast.settings import Mode
 
 SIDE = 8
@@ -60,7 +60,7 @@ def time_bricks(cast: FrameCast, costs: BrickCosts | None = None, keep: int = 0)
     return scheduler.timing()
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def bricks_used(
     points: np.ndarray,
     samples: NDArray[np.int64],

@@ -6,12 +6,12 @@ SPE's port) is a queue that needs only the time at which it is next free.
 
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from cellmodel.dma import QUEUE_DEPTH
 from cellmodel.machine import INBOUND_MAILBOX_ENTRIES
+from raycast.jit import compiled
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -45,7 +45,7 @@ WORKER = np.dtype(
 )
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def count_misses(cache: NDArray[np.int64], spe: int, tiles: Integers, first: int, last: int) -> int:
     """Use tiles[first:last] in one SPE's cache [spe, set, way], whose sets are kept most recent first."""
     _, sets, ways = cache.shape
@@ -63,7 +63,7 @@ def count_misses(cache: NDArray[np.int64], spe: int, tiles: Integers, first: int
     return misses
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def run_events(
     rule_record: np.ndarray,
     shared_record: np.ndarray,

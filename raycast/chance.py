@@ -1,10 +1,11 @@
 """Random numbers for compiled loops that keep their generator's state in a register."""
 
 import numpy as np
-from numba import njit
+
+from raycast.jit import compiled
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def next_chance(state: np.uint64) -> tuple[np.uint64, float]:
     """The next state and a number from 0 up to 1, by Steele, Lea and Flood's SplitMix64."""
     state = state + np.uint64(0x9E3779B97F4A7C15)

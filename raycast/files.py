@@ -1,9 +1,16 @@
-"""Atomic output files."""
+"""Where files go: atomic outputs, and the cache."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from platformdirs import user_cache_path
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("VOXMEM_CACHE") or user_cache_path("voxmem"))
 
 
 @contextmanager

@@ -7,12 +7,12 @@ the viewer's left shoulder, or a random part of the sky. The transfer function's
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from raycast.camera import Camera, opacity_unit
 from raycast.chance import next_chance
 from raycast.errors import InputError
+from raycast.jit import compiled
 from raycast.settings import Sampling, View
 from raycast.transfer import TransferFunction
 from raycast.volume import Volume
@@ -95,7 +95,7 @@ def _over_blocks(voxels: NDArray[np.uint16], extreme: np.ufunc) -> NDArray[np.ui
     return voxels
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _trace(
     medium: Medium,
     origins: Floats,
@@ -133,17 +133,17 @@ def _trace(
             pixels[pixel, channel] /= iterations
 
 
-@njit(cache=True)
+@compiled()
 def _along(origin: Triple, direction: Triple, t: float) -> Triple:
     return origin[0] + t * direction[0], origin[1] + t * direction[1], origin[2] + t * direction[2]
 
 
-@njit(cache=True)
+@compiled()
 def _dot(row: Floats, x: float, y: float, z: float) -> float:
     return row[0] * x + row[1] * y + row[2] * z
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _collide(
     medium: Medium, origin: Triple, direction: Triple, state: np.uint64, probe: bool
 ) -> tuple[np.uint64, Triple, int]:
@@ -188,7 +188,7 @@ def _collide(
     return state, origin, -1
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _value(voxels: NDArray[np.uint16], has_blanks: bool, point: Triple) -> float:
     """Trilinear, or -1 in a cell that touches a blank."""
     depth, height, width = voxels.shape

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from raycast.errors import InputError
+from raycast.jit import compiled
 from raycast.volume import Volume
 
 SIDES = range(2, 1025)
@@ -66,7 +66,7 @@ def _grow(
             yield from _grow(end, (end - bend) / np.linalg.norm(end - bend), own_radius, tips[share], rng)
 
 
-@njit(cache=True)
+@compiled()
 def _fill_noise(voxels: NDArray[np.uint16], seed: int) -> None:
     """Neighbours differ even in empty space, so that a read from the wrong address shows."""
     for index in range(voxels.size):
@@ -75,7 +75,7 @@ def _fill_noise(voxels: NDArray[np.uint16], seed: int) -> None:
         voxels[index] = (mixed >> np.uint32(24)) & np.uint32(NOISE_MASK)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _draw(voxels: NDArray[np.uint16], pieces: Vector) -> None:
     side = voxels.shape[0]
     # The wall is blurred as a scanner would blur it, and never over less than a voxel or so.

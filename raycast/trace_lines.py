@@ -1,9 +1,9 @@
 """Compiled conversion between points and the plain lines of a text trace."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from raycast.jit import compiled
 from raycast.trace import Points
 
 Bytes = NDArray[np.uint8]
@@ -13,7 +13,7 @@ TAB, NEWLINE, SPACE, QUOTE, HASH, PLUS, COMMA, MINUS, DOT, ZERO, NINE, SEMICOLON
 ODD = -1
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def format_lines(points: Points) -> Bytes:
     text = np.empty(18 * len(points), np.uint8)
     end = 0
@@ -29,7 +29,7 @@ def format_lines(points: Points) -> Bytes:
     return text[:end]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def parse_lines(
     text: Bytes,
     start: int,
@@ -82,7 +82,7 @@ def parse_lines(
     return start, count, lines
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _floor(text: Bytes, at: int, mark: int) -> tuple[int, int]:
     """Where the unsigned number at `at` ends, and its floor or ODD."""
     first, digits = at, 0

@@ -1,10 +1,10 @@
 """What the memory should hold, and so what each sample should get back."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from hdl.window import SAMPLE_POSITIONS
+from raycast.jit import compiled
 from raycast.settings import Mode
 from raycast.trace import Points
 
@@ -13,7 +13,7 @@ NO_VOLUME: Voxels = np.empty((0, 0, 0), np.uint16)
 OFFSETS = np.array(SAMPLE_POSITIONS) - 1
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def voxel_at(voxels: Voxels, x: int, y: int, z: int) -> np.uint16:
     """Without a volume, a hash of the position, so that a voxel from the wrong place still shows."""
     if voxels.size:
@@ -29,7 +29,7 @@ def expected_voxels(voxels: Voxels, extent: tuple[int, int, int], samples: Point
     return gathered
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _gather(voxels: Voxels, extent: tuple[int, int, int], samples: Points, gathered: Voxels) -> None:
     for sample in range(len(samples)):
         for index in range(gathered.shape[1]):

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from hdl.config import Config
 from hdl.layout import CHIP_BITS, Layout, log2
 from hdl.window import SAMPLE_POSITIONS, WINDOW_POSITIONS
 from raycast.files import atomic_path
+from raycast.jit import compiled
 from raycast.settings import Mode
 from raycast.trace import Points, Trace
 from sim.model.memory import check_points
@@ -93,7 +93,7 @@ def _address_tables(layout: Layout) -> Integers:
     return (((chip << layout.bank_bits | bank) << layout.row_bits | row) << layout.column_bits | column) << 1
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _format(
     shares: Integers,
     extent: Integers,
@@ -141,7 +141,7 @@ def _format(
     return end, lines
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _put_decimal(line: Bytes, start: int, number: int) -> int:
     digits, rest = 1, np.uint64(number)
     while rest >= np.uint64(10):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from raycast.jit import compiled
 from raycast.trace import Points
 
 LANE_VALID = 0x40
@@ -81,7 +81,7 @@ class Packer:
         return pack(self._open)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _pack(samples: Points, origins: Points, lanes: NDArray[np.uint8]) -> int:
     count = start = 0
     while start < len(samples):

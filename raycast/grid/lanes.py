@@ -15,6 +15,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from raycast.jit import compiled
+
 WIDTH = 16
 
 Lanes = Any
@@ -22,7 +24,7 @@ Lanes = Any
 
 # Kernels allocate nothing, so they need no reference counts.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-kernel: Any = numba.njit(cache=True, nogil=True, **_OPTIONS)
+kernel: Any = compiled(**_OPTIONS)
 _INLINE_OPTIONS: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
 inlined: Any = numba.njit(**_INLINE_OPTIONS, **_OPTIONS)
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from raycast.jit import compiled
 from raycast.mesh.mesh import Field, Mesh
 
 
@@ -59,7 +59,7 @@ def bounds(points: np.ndarray) -> tuple[NDArray[np.float64], NDArray[np.float64]
     return points.min(axis=0).astype(np.float64), points.max(axis=0).astype(np.float64)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def face_vertices(cells: NDArray[np.int32], face: int) -> tuple[int, int, int]:
     """In rising order."""
     cell = face >> 2
@@ -68,7 +68,7 @@ def face_vertices(cells: NDArray[np.int32], face: int) -> tuple[int, int, int]:
     return first, a + b + c - first - last, last
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _group_faces(cells: NDArray[np.int32], starts: NDArray[np.int64], faces: NDArray[np.int32]) -> None:
     """A counting sort: faces[starts[v]:starts[v + 1]] become those whose lowest vertex is v."""
     for face in range(len(faces)):
@@ -81,7 +81,7 @@ def _group_faces(cells: NDArray[np.int32], starts: NDArray[np.int64], faces: NDA
         starts[group] += 1
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _link_faces(
     cells: NDArray[np.int32], starts: NDArray[np.int64], faces: NDArray[np.int32], table: NDArray[np.int32]
 ) -> None:

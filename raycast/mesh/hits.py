@@ -12,10 +12,10 @@ from the eye in pixels from the plane through that centre, and the value in the 
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from raycast.jit import compiled
 from raycast.mesh.cells import face_vertices
 
 # Stands in for a zero whose sign the tie-break has chosen.
@@ -39,8 +39,8 @@ class Frame(NamedTuple):
     cutoff: float  # a ray stops when less light than this gets through
 
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
-inlined = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
+kernel = compiled(error_model="numpy")
+inlined = compiled(error_model="numpy", forceinline=True)
 Ray = tuple[np.float32, np.float32, np.float32, np.float32]
 
 

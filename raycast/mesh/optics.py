@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from raycast.jit import compiled
 from raycast.transfer import TransferFunction
 
 # A transfer function gets enough bins to put four between its two closest rows, within these limits.
@@ -58,7 +58,7 @@ class Optics:
         return np.clip((values - self.start) * self.scale + 1, -1e30, 1e30).astype(np.float32)
 
 
-inlined = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
+inlined = compiled(error_model="numpy", fastmath={"contract"}, forceinline=True)
 
 
 @inlined

@@ -2,11 +2,11 @@
 
 import math
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from raycast.errors import InputError
+from raycast.jit import compiled
 from raycast.mesh.cells import bounds, shown_part
 from raycast.mesh.mesh import Mesh
 from raycast.mesh.transfer import LEVELS, to_levels
@@ -38,7 +38,7 @@ def resample(mesh: Mesh, field: str | None = None, side: int = DEFAULT_SIDE) -> 
     return Volume(voxels, np.diag(spacing), scale, offset, has_blanks=True)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _barycentric_planes(
     points: NDArray[np.float64], cell: NDArray[np.int32], planes: NDArray[np.float64]
 ) -> bool:
@@ -60,7 +60,7 @@ def _barycentric_planes(
     return True
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _voxel_range(points: NDArray[np.float64], cell: NDArray[np.int32], axis: int) -> tuple[int, int]:
     low, high = np.inf, -np.inf
     for vertex in cell:
@@ -68,7 +68,7 @@ def _voxel_range(points: NDArray[np.float64], cell: NDArray[np.int32], axis: int
     return math.ceil(low - TOLERANCE), math.floor(high + TOLERANCE)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _fill(
     voxels: NDArray[np.uint16],
     points: NDArray[np.float64],

@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from raycast.jit import compiled
 from raycast.spans.scene import Scene
 from raycast.spans.textures import TILE, TileStore
 
@@ -120,7 +120,7 @@ def _halvings(planes: NDArray[np.float64], spans: np.ndarray, store: TileStore) 
     return np.log2(np.fmax(ratio, 1).clip(max=2**30) + 1e-9).astype(np.int64)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _draw_regions(
     spans: np.ndarray,
     counts: NDArray[np.int64],

@@ -4,10 +4,10 @@ import heapq
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from raycast.chance import next_chance
+from raycast.jit import compiled
 from sim.afr.settings import MAX_NODES
 
 Times = NDArray[np.float64]
@@ -40,13 +40,13 @@ class Log(NamedTuple):
     arrival: Times
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def learn(expected: float, seconds: float, frames_seen: float) -> float:
     """A node's prediction once a frame, counted in `frames_seen`, has taken `seconds`."""
     return expected + (seconds - expected) / min(frames_seen, MEMORY)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _factor(table: Times, smooth: bool, share: float) -> float:
     place = share * (len(table) - smooth)
     index = int(place)
@@ -54,7 +54,7 @@ def _factor(table: Times, smooth: bool, share: float) -> float:
     return low + (place - index) * (high - low)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _schedule(tree: NDArray[np.int64], node: int, finish: float) -> int:
     """Set a node's finishing time in a tournament tree, and return the node that now finishes first.
 
@@ -69,7 +69,7 @@ def _schedule(tree: NDArray[np.int64], node: int, finish: float) -> int:
     return int(key & NODE_MASK)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def render_frames(
     periods: Times, pace: Pace, cameras: Cameras | None, seed: int, end: float, log: Log
 ) -> int:
@@ -128,7 +128,7 @@ def render_frames(
     return 0
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def show_at_once(log: Log, shown: Times) -> None:
     """The paper's integrator. `shown` gets the time at which each frame is shown, or NaN."""
     newest = -np.inf
@@ -138,7 +138,7 @@ def show_at_once(log: Log, shown: Times) -> None:
         newest = max(newest, camera)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def show_in_order(log: Log, hold: float, slots: int, shown: Times) -> None:
     """The integrator with a reorder buffer, which the end of the log empties.
 
@@ -163,7 +163,7 @@ def show_in_order(log: Log, hold: float, slots: int, shown: Times) -> None:
                 newest = _show_oldest(waiting, newest, now, shown)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _show_oldest(waiting: list[tuple[float, int]], newest: float, now: float, shown: Times) -> float:
     camera, frame = heapq.heappop(waiting)
     # Two nodes may have taken the same task.
@@ -172,7 +172,7 @@ def _show_oldest(waiting: list[tuple[float, int]], newest: float, now: float, sh
     return camera
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@compiled(fastmath={"reassoc"})
 def tally(log: Log, shown: Times, start: float, end: float) -> tuple[int, int, float]:
     """The frames that arrive between two moments, how many are shown, and the sum of their latencies."""
     first, last = np.searchsorted(log.arrival, start), np.searchsorted(log.arrival, end)

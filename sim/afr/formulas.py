@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from raycast.jit import compiled
 from sim.afr.estimate import Estimate
 from sim.afr.settings import Distribution, check_nodes, check_times, check_z
 from sim.afr.times import draw
@@ -57,7 +57,7 @@ def worst_static_loss(nodes: int, z: float, exact: bool = True, seed: int = 0) -
     return Worst(_loss(periods, exact), tuple(periods.tolist()))
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _loss(periods: Periods, exact: bool) -> float:
     """`periods` are sorted."""
     rates = 1 / periods
@@ -75,7 +75,7 @@ def _loss(periods: Periods, exact: bool) -> float:
     return lost if lost > 1e-13 else 0.0
 
 
-@njit(cache=True)
+@compiled()
 def _losses(farms: Periods, exact: bool) -> Periods:
     losses = np.empty(len(farms))
     for index in range(len(farms)):
@@ -83,7 +83,7 @@ def _losses(farms: Periods, exact: bool) -> Periods:
     return losses
 
 
-@njit(cache=True)
+@compiled()
 def _refine(periods: Periods, z: float, exact: bool, chances: NDArray[np.float64]) -> Periods:
     """Shift a random run of neighbouring periods, and keep the change if more is lost."""
     nodes, best, trial = len(periods), _loss(periods, exact), periods.copy()

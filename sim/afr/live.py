@@ -98,7 +98,7 @@ class _Manager:
         now = time.monotonic() - self.start
         asked, expected, seen = self._history.get(worker, (now, self._frame_seconds, 0))
         if seen:
-            expected = learn.py_func(expected, now - asked, seen)
+            expected = learn.py_func(expected, now - asked, seen)  # type: ignore[attr-defined]
         self._history[worker] = now, expected, seen + 1
         camera = now + expected * self._predict
         azimuth = (self._view.azimuth + 360 * camera / self._turn_seconds) % 360

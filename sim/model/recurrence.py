@@ -7,11 +7,11 @@ allows, and cycles retire in order. Clock 0 is the one in which the first reques
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from hdl.latency import DISPATCH_TO_HEAD, RETIRE_TO_CREDIT
 from hdl.layout import CHIP_BITS
+from raycast.jit import compiled
 from sim.bits import lowest_bit
 from sim.commands import ACTIVATE, PRECHARGE, READ, REFRESH
 from sim.requests import LANE_VALID
@@ -60,14 +60,14 @@ class State(NamedTuple):
     log: Integers
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def log_command(design: Design, state: State, clock: int, chip: int, command: int) -> None:
     if clock < design.log_until:
         state.log[state.totals[LOGGED]] = (clock << CHIP_BITS | chip) << 3 | command
         state.totals[LOGGED] += 1
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def refresh(design: Design, state: State, chip: int) -> None:
     units = state.units
     closing = max(units[REFRESH_DUE, chip], units[FREE, chip], units[MAY_PRECHARGE, chip])
@@ -81,7 +81,7 @@ def refresh(design: Design, state: State, chip: int) -> None:
         state.open_pages[bank << CHIP_BITS | chip] = NO_PAGE
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def open_page(design: Design, state: State, page: int, arrival: int) -> tuple[int, int, int]:
     """Bring a unit to the READ of a page that is closed, or that a refresh is about to close.
 
@@ -114,7 +114,7 @@ def open_page(design: Design, state: State, page: int, arrival: int) -> tuple[in
             units[MAY_ACTIVATE, chip] = max(units[MAY_ACTIVATE, chip], clock + design.t_rp)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def positions_inside(first: int, side: int, unit_bits: int, stride: int) -> int:
     """The window positions whose coordinate along one axis lies in the volume."""
     bits = 0
@@ -124,7 +124,7 @@ def positions_inside(first: int, side: int, unit_bits: int, stride: int) -> int:
     return bits
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def advance(
     design: Design,
     state: State,
@@ -186,7 +186,7 @@ def advance(
                     if clock > last_read:
                         cause = waited_for
                 if clock < design.log_until:
-                    log_command(design, state, clock, np.int64(chip), READ)
+                    log_command(design, state, clock, page & ((1 << CHIP_BITS) - 1), READ)
                 free[chip] = clock + 1
                 reads[chip] += 1
                 last_read = max(last_read, clock)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from cocotb_tools.runner import get_runner
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 import hdl
 from hdl.config import Config
 from hdl.core import Voxmem
 from hdl.ports import request_layout, response_layout
 from hdl.verilog import to_verilog
+from raycast.files import cache_folder
 from sim.engines import Engine, tool_version
 from sim.errors import ToolError
 from sim.rtl.batches import BATCH_RECORDS
@@ -32,10 +32,6 @@ FLAGS = {
     ],
     Engine.ICARUS: [],
 }
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("VOXMEM_CACHE") or user_cache_path("voxmem"))
 
 
 def board_parameters(config: Config) -> dict[str, int]:
@@ -72,7 +68,7 @@ def build(
     texts = [path.read_text() for path in (*sources, *sorted(Path(hdl.__file__).parent.glob("*.py")))]
     tools = tool_version(engine), shutil.which(engine), version("amaranth"), version("cocotb"), os.__file__
     recipe = repr((config, top, waves, design, flags, parameters, texts, tools))
-    folder = cache_folder() / f"{engine}-{hashlib.sha256(recipe.encode()).hexdigest()[:20]}"
+    folder = cache_folder() / "builds" / f"{engine}-{hashlib.sha256(recipe.encode()).hexdigest()[:20]}"
     folder.parent.mkdir(parents=True, exist_ok=True)
 
     with FileLock(folder.with_suffix(".lock")):

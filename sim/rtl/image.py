@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from hdl.config import Config
 from hdl.layout import CHIP_BITS
+from raycast.jit import compiled
 from raycast.trace import Points
 from sim.contents import Voxels, voxel_at
 from sim.tables import key_tables
@@ -46,7 +46,7 @@ class SdramImage:
         self._loaded |= wanted
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _mark_bricks(
     samples: Points, extent: tuple[int, int, int], brick: tuple[int, ...], wanted: NDArray[np.bool]
 ) -> None:
@@ -58,7 +58,7 @@ def _mark_bricks(
                     wanted[i, j, k] = True
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _fill_page(
     voxels: Voxels, keys: NDArray[np.int64], low: NDArray[np.int64], high: NDArray[np.int64], page: Voxels
 ) -> None:
