@@ -98,5 +98,7 @@ def to_verilog(component: wiring.Component, name: str = "voxmem") -> str:
         text=True,
         check=True,
     ).stdout
+    # A field of no bits, such as a one-bank part's bank, is declared and never used. Verilator refuses it.
+    text = re.sub(r"^  wire \[-1:0\] .*\n", "", text, flags=re.MULTILINE)
     # Yosys's banner holds a path on the machine that built it.
     return text[text.index("\nmodule ") + 1 :]

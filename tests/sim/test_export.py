@@ -28,7 +28,7 @@ def run(*command, cwd, **environment):
 @pytest.fixture(
     scope="module",
     params=[
-        ("native", {"chips": 8}),
+        ("native", {"chips": 8, "arch": "paper"}),
         ("axi", {"chips": 8}),
         pytest.param(("native", {"arch": "paper"}), marks=pytest.mark.slow),
         pytest.param(("axi", {"lanes": 8}), marks=pytest.mark.slow),
