@@ -161,6 +161,7 @@ def _findings(sweeps: Sweeps) -> list[str]:
         return f"is met by: {met}. Not by: {missed}."
 
     quickest = min(outcome.figures()["ns_per_sample"] for outcome in tried.values())
+    small_ns = sweeps.small.find(arch="paper").figures()["ns_per_sample"]
     views, unskipped_views = (len(each.outcomes[0].points) for each in (sweeps.survey, sweeps.unskipped))
     return [
         f"{ACCESS_NS} ns cannot be met by the paper's architecture at 100 MHz under any setting: a hit takes "
@@ -171,6 +172,8 @@ def _findings(sweeps: Sweeps) -> list[str]:
         f"{FPS['fast']} frames/s in fast mode " + reaching(tried, "memory_fps", FPS["fast"], "{:.1f}".format),
         f"{FPS['quality']} frames/s in quality mode "
         + reaching(quality, "memory_fps", FPS["quality"], "{:.1f}".format),
+        f"At its {small_ns:.1f} ns a sample, the paper's architecture meets the small case's {SMALL_FPS} "
+        f"frames/s only with at most {1e9 / small_ns / SMALL_FPS:,.0f} samples a frame.",
         f"In quality mode: {_in_brief(sweeps.quality)}.",
         f"In fast mode without skipping: {_in_brief(sweeps.unskipped)}.",
     ]
