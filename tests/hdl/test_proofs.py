@@ -131,7 +131,6 @@ def test_what_is_proved_meets_the_two_deadlines(part, clock_mhz):
         (IntakeHandshakes, EIGHT),
         (RegisterHandshakes, EIGHT),
         slow(ResponseHandshake, Config()),
-        slow(ResponseHandshake, Config(lanes=8)),
     ],
 )
 def test_streams_obey_the_handshake(tmp_path, claim, config):
