@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+import sim.rtl.cocotb_session
 from hdl.config import Config
 from raycast.settings import Mode
 from sim.commands import REFRESH
@@ -134,3 +137,17 @@ def test_a_packet_that_does_not_fit_its_window_is_flagged():
     with open_board(quick(lanes=8), Engine.ICARUS, EXTENT) as board:
         observed = board.run(Batch(request_records(Requests(origins, lanes, origins), Mode.FAST), drain=True))
     assert (observed.status["conflicts"], len(observed.responses)) == (3, 5)
+
+
+@pytest.mark.parametrize(("services", "broken"), [(2, []), (5, ["refresh deadline"])])
+def test_how_long_a_reset_may_last(services, broken, monkeypatch):
+    # This window leaves no slack but the designed one, and the reset comes just as a refresh is due.
+    config = quick(chips=8, part=replace(SMALL.part, refreshes=8, refresh_window_ms=0.01732))
+    monkeypatch.setattr(sim.rtl.cocotb_session, "RESET_CLOCKS", services * config.timing.service)
+    waits = reads(np.zeros((10, 3)))
+    waits["idle"] = config.timing.refresh_interval - 1
+    waits["idle"][0] -= 1
+    with open_board(config, Engine.ICARUS, EXTENT) as board:
+        board.run(Batch(waits))
+        board.run(Batch(waits, reset=True, drain=True))
+    assert [violation.rule for violation in board.checker.violations()] == broken
