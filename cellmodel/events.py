@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cellmodel.dma import QUEUE_DEPTH
 from cellmodel.machine import INBOUND_MAILBOX_ENTRIES
-from raycast.jit import compiled
+from raycast.jit import compiled, inner
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -45,7 +45,7 @@ WORKER = np.dtype(
 )
 
 
-@compiled()
+@inner()
 def count_misses(cache: NDArray[np.int64], spe: int, tiles: Integers, first: int, last: int) -> int:
     """Use tiles[first:last] in one SPE's cache [spe, set, way], whose sets are kept most recent first."""
     _, sets, ways = cache.shape
@@ -63,7 +63,7 @@ def count_misses(cache: NDArray[np.int64], spe: int, tiles: Integers, first: int
     return misses
 
 
-@compiled()
+@compiled(_nrt=False)
 def run_events(
     rule_record: np.ndarray,
     shared_record: np.ndarray,

@@ -9,14 +9,18 @@ import hashlib
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 from raycast.files import cache_folder
 
 ROOT = Path(__file__).parent.parent
 IMPORT = re.compile(r"^from ((?:hdl|raycast|cellmodel|sim)\b[\w.]*) import (.*)", re.MULTILINE)
+
+# Without Numba's runtime (`_nrt`) no references are counted; that can cost more than the work itself.
+INNER = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,8 +47,16 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
         users_folder = config.CACHE_DIR
         config.CACHE_DIR = str(cache_folder() / "kernels" / fingerprint(function.__module__))
         try:
-            return numba.njit(cache=True, nogil=True, **options)(function)
+            return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **options)(function)
         finally:
             config.CACHE_DIR = users_folder
 
     return decorate
+
+
+def inner(**options: Any) -> Callable[[Function], Function]:
+    """For a part of a kernel. It is inlined, may not allocate, and runs uncompiled if Python calls it.
+
+    It compiles faster than a kernel: without an entry from Python, and once for all constant arguments.
+    """
+    return cast(Callable[[Function], Function], register_jitable(**INNER | options))

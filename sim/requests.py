@@ -78,7 +78,7 @@ class Packer:
         return closed
 
     def flush(self) -> Requests:
-        return pack(self._open)
+        return pack(self._open) if self._packing else Requests.none()
 
 
 @compiled()

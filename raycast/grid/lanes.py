@@ -9,13 +9,12 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from raycast.jit import compiled
+from raycast.jit import compiled, inner
 
 WIDTH = 16
 
@@ -23,10 +22,9 @@ Lanes = Any
 """A vector. It exists only inside compiled code."""
 
 # Kernels allocate nothing, so they need no reference counts.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 kernel: Any = compiled(**_OPTIONS)
-_INLINE_OPTIONS: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
-inlined: Any = numba.njit(**_INLINE_OPTIONS, **_OPTIONS)
+inlined: Any = inner(**_OPTIONS)
 
 _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 _ELEMENTS: dict[Any, Any] = {types.float32: ir.FloatType(), types.int32: _I32, types.boolean: ir.IntType(1)}

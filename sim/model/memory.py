@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from hdl import latency
 from hdl.config import Config
 from hdl.layout import CHIP_BITS, show_shape
-from hdl.window import SAMPLE_POSITIONS
+from hdl.window import SAMPLE_POSITIONS, WINDOW_POSITIONS
 from raycast.errors import InputError
 from raycast.settings import Mode
 from raycast.trace import Points
@@ -47,6 +47,14 @@ def check_points(points: Points, extent: tuple[int, int, int]) -> None:
                 raise InputError(f"position {culprit} is outside the extent {show_shape(extent)}")
 
 
+def _window_chips(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    """-1 for the chips that hold a sample's 32 voxels, and 0 for the rest, for each origin modulo 4."""
+    x, y, z = (np.array(WINDOW_POSITIONS)[:, None] + SAMPLE_POSITIONS).transpose(2, 0, 1) % 4
+    needed = np.zeros((len(WINDOW_POSITIONS), rec.CHIPS), np.int64)
+    np.put_along_axis(needed, keys[0, x] ^ keys[1, y] ^ keys[2, z], -1, axis=1)
+    return needed
+
+
 class MemoryModel:
     """A memory just after power-up, whose requests come without gaps and whose responses never wait."""
 
@@ -63,6 +71,8 @@ class MemoryModel:
 
         bits = np.array([1 << x + 4 * y + 16 * z for x, y, z in SAMPLE_POSITIONS[: mode.voxels]], np.int64)
         self._cycle_bits = bits.reshape(1 if config.whole_window else len(bits) // 8, -1).sum(axis=1)
+        wide = config.whole_window and mode == Mode.QUALITY
+        self._window_chips = _window_chips(keys) if wide else np.empty((0, rec.CHIPS), np.int64)
         self._design = rec.Design(
             t_rcd=timing.t_rcd,
             t_rp=timing.t_rp,
@@ -103,6 +113,7 @@ class MemoryModel:
             self._pages,
             self._extent,
             cycle_bits,
+            self._window_chips,
             requests.points,
             requests.lanes,
             misses,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hdl.latency import DISPATCH_TO_HEAD, RETIRE_TO_CREDIT
 from hdl.layout import CHIP_BITS
-from raycast.jit import compiled
+from raycast.jit import compiled, inner
 from sim.bits import lowest_bit
 from sim.commands import ACTIVATE, PRECHARGE, READ, REFRESH
 from sim.requests import LANE_VALID
@@ -29,6 +29,8 @@ RING = 256
 # Sets of window positions, as bit x + 4y + 16z.
 CORNER_BITS = 0x0033_0033
 X_BITS, Y_BITS = 0x1111_1111_1111_1111, 0x000F_000F_000F_000F
+
+CHIPS = 1 << CHIP_BITS
 
 
 class Design(NamedTuple):
@@ -60,14 +62,14 @@ class State(NamedTuple):
     log: Integers
 
 
-@compiled()
+@inner()
 def log_command(design: Design, state: State, clock: int, chip: int, command: int) -> None:
     if clock < design.log_until:
         state.log[state.totals[LOGGED]] = (clock << CHIP_BITS | chip) << 3 | command
         state.totals[LOGGED] += 1
 
 
-@compiled()
+@inner()
 def refresh(design: Design, state: State, chip: int) -> None:
     units = state.units
     closing = max(units[REFRESH_DUE, chip], units[FREE, chip], units[MAY_PRECHARGE, chip])
@@ -81,14 +83,14 @@ def refresh(design: Design, state: State, chip: int) -> None:
         state.open_pages[bank << CHIP_BITS | chip] = NO_PAGE
 
 
-@compiled()
+@inner()
 def open_page(design: Design, state: State, page: int, arrival: int) -> tuple[int, int, int]:
     """Bring a unit to the READ of a page that is closed, or that a refresh is about to close.
 
     Returns the READ's clock, what it waited for, and 1 for a miss.
     """
     units = state.units
-    chip, place = page & ((1 << CHIP_BITS) - 1), page & ((design.banks << CHIP_BITS) - 1)
+    chip, place = page & (CHIPS - 1), page & ((design.banks << CHIP_BITS) - 1)
     missed = int(state.tags[place] != page)
     state.tags[place] = page
     units[MISSES, chip] += missed
@@ -114,7 +116,7 @@ def open_page(design: Design, state: State, page: int, arrival: int) -> tuple[in
             units[MAY_ACTIVATE, chip] = max(units[MAY_ACTIVATE, chip], clock + design.t_rp)
 
 
-@compiled()
+@inner()
 def positions_inside(first: int, side: int, unit_bits: int, stride: int) -> int:
     """The window positions whose coordinate along one axis lies in the volume."""
     bits = 0
@@ -124,18 +126,58 @@ def positions_inside(first: int, side: int, unit_bits: int, stride: int) -> int:
     return bits
 
 
-@compiled()
+@inner()
+def read_together(
+    design: Design,
+    state: State,
+    pages: Integers,
+    window_chips: Integers,
+    x: int,
+    y: int,
+    z: int,
+    arrival: int,
+) -> int:
+    """The usual cycle, in loops over all chips that compile to SIMD. Returns the last READ's clock.
+
+    Returns 0, with nothing changed, if the window spans two pages or a chip must open a page or refresh.
+    """
+    page = (pages[0, x] ^ pages[1, y] ^ pages[2, z]) & -CHIPS
+    if (
+        pages[0, x] ^ pages[0, x + 3] | pages[1, y] ^ pages[1, y + 3] | pages[2, z] ^ pages[2, z + 3]
+    ) >= CHIPS:
+        return 0
+    needed = window_chips[x & 3 | (y & 3) << 2 | (z & 3) << 4]
+    units, open_pages = state.units, state.open_pages[page & (design.banks * CHIPS - 1) :]
+    last_read = held_up = 0
+    for chip in range(CHIPS):
+        clock = max(arrival, units[FREE, chip])
+        held_up |= needed[chip] & (open_pages[chip] ^ (page | chip) | (clock >= units[REFRESH_DUE, chip]))
+        last_read = max(last_read, needed[chip] & clock)
+    if held_up:
+        return 0
+    free, reads = units[FREE], units[READS]
+    for chip in range(CHIPS):
+        free[chip] = max(free[chip], needed[chip] & arrival) - needed[chip]
+        reads[chip] -= needed[chip]
+    return last_read
+
+
+@compiled(_nrt=False)
 def advance(
     design: Design,
     state: State,
     pages: Integers,
     extent: tuple[int, int, int],
     cycle_bits: Integers,
+    window_chips: Integers,
     points: NDArray[np.uint16],
     lanes: NDArray[np.uint8],
     misses: NDArray[np.uint8],
 ) -> None:
-    """Serve requests of the cycles in `cycle_bits`, or of their `lanes`, and note each one's `misses`."""
+    """Serve requests of the cycles in `cycle_bits`, or of their `lanes`, and note each one's `misses`.
+
+    window_chips: where a request is one cycle of many chips, those for each phase of the window; else empty.
+    """
     totals, ring, open_pages, latencies = state.totals, state.retire_ring, state.open_pages, state.latencies
     free, due, reads = state.units[FREE], state.units[REFRESH_DUE], state.units[READS]
     xs, ys, zs = pages[0], pages[1], pages[2]
@@ -169,6 +211,10 @@ def advance(
                 arrival = max(arrival, retire + 1)
 
             bits = cycle_bits[cycle] & usable
+            if len(window_chips) and usable == -1 and arrival >= design.log_until:
+                together = read_together(design, state, pages, window_chips, x, y, z, arrival)
+                if together:
+                    last_read, bits = together, 0
             while bits:
                 at = lowest_bit(bits)
                 bits &= bits - 1
@@ -178,7 +224,7 @@ def advance(
                     ^ ys[np.uint64(y + (at >> 2 & 3))]
                     ^ zs[np.uint64(z + (at >> 4))]
                 )
-                chip = np.uint64(page & ((1 << CHIP_BITS) - 1))
+                chip = np.uint64(page & (CHIPS - 1))
                 clock = max(arrival, free[chip])
                 if open_pages[np.uint64(page) & place_mask] != page or clock >= due[chip]:
                     clock, waited_for, miss = open_page(design, state, page, arrival)
@@ -186,7 +232,7 @@ def advance(
                     if clock > last_read:
                         cause = waited_for
                 if clock < design.log_until:
-                    log_command(design, state, clock, page & ((1 << CHIP_BITS) - 1), READ)
+                    log_command(design, state, clock, page & (CHIPS - 1), READ)
                 free[chip] = clock + 1
                 reads[chip] += 1
                 last_read = max(last_read, clock)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hdl.parts import Part
-from raycast.jit import compiled
+from raycast.jit import compiled, inner
 from sim.bits import lowest_bit
 from sim.commands import ACTIVATE, BURST_TERMINATE, LOAD_MODE, NOP, PRECHARGE, READ, REFRESH, WRITE
 from sim.rtl.batches import PIN_WORDS
@@ -126,21 +126,21 @@ class PinChecker:
         ]
 
 
-@compiled()
+@inner()
 def _flag(broken: Integers, rule: int, clock: int, chip: int) -> None:
     if broken[rule, 0] == 0:
         broken[rule, 1], broken[rule, 2] = clock, chip
     broken[rule, 0] += 1
 
 
-@compiled()
+@inner()
 def _check_held(limits: Limits, state: State, clock: int, chip: int, banks: int) -> None:
     for bank in range(ANY_BANK):
         if banks >> bank & 1 and clock - state.last[chip, ACTIVATE, bank] > limits.t_ras_max:
             _flag(state.broken, HELD, clock, chip)
 
 
-@compiled()
+@inner()
 def _check_state(
     limits: Limits, state: State, clock: int, chip: int, command: int, banks: int, address: int
 ) -> None:
@@ -180,7 +180,7 @@ def _check_state(
         own[CAS_LATENCY] = max(address >> 4 & 7, 1)
 
 
-@compiled()
+@compiled(_nrt=False)
 def _check(
     limits: Limits, gaps: Integers, first_gap: Integers, state: State, start: int, pins: Integers
 ) -> None:

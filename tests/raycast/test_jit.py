@@ -18,7 +18,7 @@ def ask():
 def test_a_kernel_is_cached_until_a_file_that_it_imports_changes(tmp_path):
     package = tmp_path / "raycast"
     package.mkdir()
-    for name in ("__init__.py", "jit.py", "files.py"):
+    for name in ("__init__.py", "jit.py", "files.py", "errors.py"):
         shutil.copy(ROOT / "raycast" / name, package)
     (package / "kernel.py").write_text(KERNEL)
 

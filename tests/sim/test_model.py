@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +11,8 @@ from raycast.errors import InputError
 from raycast.settings import Mode
 from raycast.trace import Trace
 from sim.engines import Drive
-from sim.requests import pack
+from sim.model.memory import LOGGED_CLOCKS, MemoryModel
+from sim.requests import one_each, pack
 from sim.simulate import simulate_trace
 from tests.memory_oracles import hits_and_misses, random_walk, scattered, thrashing
 
@@ -88,3 +91,15 @@ def test_an_empty_trace_has_no_rates():
 def test_points_of_another_type_are_refused_rather_than_wrapped():
     with pytest.raises(InputError, match="uint16 rows of x, y, z, not int64"):
         model(np.array([[-1, 0, 0]]))
+
+
+@given(st.sampled_from([random_walk, scattered]), st.sampled_from([1, 5, 32]), st.integers(0, 99))
+def test_reading_all_chips_together_equals_reading_one_by_one(make, depth, seed):
+    """The trace is long enough to outlast the command log, during which chips are always read one by one."""
+    extent, config = (70, 40, 90), Config(queue_depth=depth)
+    requests = one_each(make(np.random.default_rng(seed), 4 * LOGGED_CLOCKS, extent))
+    together, singly = (MemoryModel(config, extent, Mode.QUALITY) for _ in range(2))
+    singly._window_chips = singly._window_chips[:0]
+    assert (together.feed(requests) == singly.feed(requests)).all()
+    assert together.counts() == singly.counts()
+    np.testing.assert_equal(asdict(together.profile()), asdict(singly.profile()))
