@@ -6,15 +6,12 @@ python -m benchmarks.afr
 import heapq
 import random
 import tempfile
-import time
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import Any
 
-from sim.afr.reproduce import reproduce
+from benchmarks.clock import timed
 from sim.afr.settings import Farm
 from sim.afr.simulation import simulate
+from sim.reproduce.afr import reproduce
 
 Z = 0.75
 FRAMES, PLAIN_FRAMES = 20_000_000, 1_000_000
@@ -33,19 +30,14 @@ def plain_loop(nodes: int, frames: int) -> tuple[float, float]:
     return 1 - shown / frames, latency / shown
 
 
-def timed(job: Callable[[], Any]) -> tuple[Any, float, float]:
-    cpu, wall = time.process_time(), time.perf_counter()
-    return job(), time.process_time() - cpu, time.perf_counter() - wall
-
-
 def main() -> None:
     simulate(Farm(2, frame_z=Z), frames=1)
     print("nodes | CPU ns a frame: ours, plain, ratio | wall ratio on all cores | loss: ours, plain")
     for nodes in (2, 4, 16, 64, 512):
         farm = Farm(nodes, frame_z=Z)
-        outcome, ours, _ = timed(partial(simulate, farm, frames=FRAMES, threads=1))
-        _, _, wall = timed(partial(simulate, farm, frames=FRAMES))
-        (loss, _), plain, plain_wall = timed(partial(plain_loop, nodes, PLAIN_FRAMES))
+        outcome, ours, _ = timed(simulate, farm, frames=FRAMES, threads=1)
+        wall = timed(simulate, farm, frames=FRAMES).wall
+        (loss, _), plain, plain_wall = timed(plain_loop, nodes, PLAIN_FRAMES)
         scale = outcome.frames / PLAIN_FRAMES
         print(
             f"{nodes:5} | {ours / outcome.frames * 1e9:5.1f} {plain / PLAIN_FRAMES * 1e9:4.0f} "
@@ -53,7 +45,7 @@ def main() -> None:
             f"{outcome.loss.mean:.3f} {loss:.3f}"
         )
     with tempfile.TemporaryDirectory() as folder:
-        _, cpu, wall = timed(partial(reproduce, Path(folder)))
+        _, cpu, wall = timed(reproduce, Path(folder))
     print(f"reproduction: {cpu:.1f} CPU s, {wall:.1f} s")
 
 

@@ -5,7 +5,6 @@ python -m benchmarks.inputs [MILLIONS_OF_SAMPLES [VOLUME_SIDE]]
 
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import SimpleITK
 
+from benchmarks.clock import timed
 from raycast.phantom import vessel_phantom
 from raycast.readers.volumes import read_volume
 from raycast.settings import Mode
@@ -21,14 +21,9 @@ from raycast.trace_files import read_trace, write_native, write_text
 
 
 def compare(name: str, ours: Callable[[], object], peer_name: str, peer: Callable[[], object]) -> None:
-    seconds = []
-    for job in (ours, ours, peer):  # The first run loads the libraries.
-        start = time.process_time()
-        job()
-        seconds.append(time.process_time() - start)
-    print(
-        f"{name:20} {seconds[1]:5.2f} s {peer_name:>24} {seconds[2]:5.2f} s {seconds[2] / seconds[1]:5.1f}x"
-    )
+    ours()  # loads the libraries
+    mine, theirs = timed(ours).cpu, timed(peer).cpu
+    print(f"{name:20} {mine:5.2f} s {peer_name:>24} {theirs:5.2f} s {theirs / mine:5.1f}x")
 
 
 def traces(folder: Path, samples: int) -> None:

@@ -4,14 +4,15 @@ python -m benchmarks.meshes MESH [SIZE ...]     frames, and the cost of modellin
 python -m benchmarks.meshes                     preparation and memory, on grids of 1 and 10 million cells
 """
 
+import itertools
 import os
 import sys
-import time
 import tracemalloc
 from collections.abc import Callable
 
 import numpy as np
 
+from benchmarks.clock import timed
 from cellmodel.machine import Machine
 from cellmodel.vfray import time_mesh
 from raycast.camera import Camera, opacity_unit
@@ -23,12 +24,6 @@ from raycast.mesh.split import split_grid
 from raycast.settings import View
 
 DIRECTIONS = [(30, 20), (200, -35), (100, 70)]
-
-
-def cpu_seconds(job: Callable[..., object], *arguments: object) -> float:
-    start = time.process_time()
-    job(*arguments)
-    return time.process_time() - start
 
 
 def vtk_renderer(ours: MeshRenderer, size: int) -> Callable[[View], np.ndarray]:
@@ -89,12 +84,12 @@ def frames(path: str, sizes: list[int]) -> None:
         theirs = vtk_renderer(ours, size)
         difference = np.abs(theirs(views[0]) - ours.render(views[0])[..., :3]).mean()
         mine, peer = np.mean(
-            [[cpu_seconds(job, view) for job in (ours.render, theirs)] for view in views], axis=0
+            [[timed(job, view).cpu for job in (ours.render, theirs)] for view in views], axis=0
         )
         pictures = [ours.cast(view) for view in views]
         time_mesh(pictures[0], [Machine()], True)
         plain, buffered = (
-            np.mean([cpu_seconds(time_mesh, picture, [Machine()], buffer) for picture in pictures])
+            np.mean([timed(time_mesh, picture, [Machine()], buffer).cpu for picture in pictures])
             for buffer in (False, True)
         )
         print(
@@ -104,20 +99,31 @@ def frames(path: str, sizes: list[int]) -> None:
         )
 
 
+def grid_mesh(side: int, shuffled: bool) -> Mesh:
+    """`shuffled` numbers vertices and cells at random, which is the worst case for the processor's caches."""
+    points = np.indices((side,) * 3, np.float32).reshape(3, -1).T[:, ::-1].copy()
+    cells = split_grid(side, side, side)
+    if shuffled:
+        random = np.random.default_rng(0)
+        order = random.permutation(len(points))
+        points, cells = points[order], np.argsort(order)[random.permutation(cells)]
+    return Mesh(points, cells)
+
+
 def preparation() -> None:
-    for side in (4, 60, 127):
-        points = np.indices((side,) * 3, np.float32).reshape(3, -1).T[:, ::-1]
+    MeshRenderer(prepare(grid_mesh(4, False))).render(View())  # loads the compiled code
+    for side, shuffled in itertools.product((60, 127), (False, True)):
         tracemalloc.start()
-        mesh = Mesh(points.copy(), split_grid(side, side, side))
-        start = time.process_time()
-        renderer = MeshRenderer(prepare(mesh), threads=1)
-        seconds, cells = time.process_time() - start, len(mesh.tetrahedra)
+        mesh = grid_mesh(side, shuffled)
+        renderer, seconds, _ = timed(lambda mesh: MeshRenderer(prepare(mesh), threads=1), mesh)
         tracemalloc.reset_peak()
         renderer.render(View())
-        peak = tracemalloc.get_traced_memory()[1]
+        peak, cells = tracemalloc.get_traced_memory()[1], len(mesh.tetrahedra)
         tracemalloc.stop()
-        if side > 4:  # the first only loads the compiled code
-            print(f"{cells:,} cells: prepared in {seconds:.2f} s; {peak / cells:.0f} bytes a cell to render")
+        print(
+            f"{cells:,} cells, {'shuffled' if shuffled else 'in order'}: prepared in {seconds:.2f} s; "
+            f"{peak / cells:.0f} bytes a cell to render"
+        )
 
 
 if __name__ == "__main__":

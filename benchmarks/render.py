@@ -7,13 +7,13 @@ In brackets is the PSNR against VTK's rays before it resamples them for its wind
 """
 
 import argparse
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.clock import timed
 from benchmarks.render_ospray import OsprayRenderer, load_ospray
 from benchmarks.render_vtk import VtkRenderer, psnr
 from raycast.grid.render import render
@@ -29,10 +29,7 @@ VIEWS = [View(512, 30, 20), View(512, 200, -35), View(512, 90, 0)]
 def frame_seconds(draw: Callable[[View], object], views: list[View] = VIEWS) -> np.ndarray:
     """Mean CPU and wall seconds a frame, after one frame that pays for preparation."""
     draw(views[0])
-    cpu, wall = time.process_time(), time.perf_counter()
-    for view in views:
-        draw(view)
-    return np.array([time.process_time() - cpu, time.perf_counter() - wall]) / len(views)
+    return np.mean([timed(draw, view)[1:] for view in views], axis=0)
 
 
 def transfer_functions(volume: Volume) -> dict[str, TransferFunction]:

@@ -14,6 +14,7 @@ import numpy as np
 from cocotb.triggers import RisingEdge
 from cocotb_tools.runner import get_runner
 
+from benchmarks.clock import timed
 from hdl.config import Config
 from raycast.phantom import vessel_phantom
 from raycast.settings import Mode
@@ -67,9 +68,8 @@ def per_clock_rate(points: np.ndarray) -> float:
 def rate(points: np.ndarray, mode: Mode, engine: Engine) -> float:
     """Clocks a second, with start-up, power-up and every check counted in the time."""
     simulate_trace(Trace((256, 256, 256), mode, lambda: iter([points[:10]])), drive=Drive(engine))
-    start = time.perf_counter()
-    result = simulate_trace(Trace((256, 256, 256), mode, lambda: iter([points])), drive=Drive(engine))
-    return result.counts.cycles / (time.perf_counter() - start)
+    run = timed(simulate_trace, Trace((256, 256, 256), mode, lambda: iter([points])), drive=Drive(engine))
+    return run.result.counts.cycles / run.wall
 
 
 def main() -> None:

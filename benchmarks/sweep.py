@@ -8,20 +8,20 @@ Without a topic, all run. `workers` needs two idle cores; the others count CPU t
 import hashlib
 import sys
 import tempfile
-import time
 import tracemalloc
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from benchmarks.clock import Timed, timed
 from raycast.phantom import vessel_phantom
 from raycast.settings import Sampling, View
 from raycast.trace import Trace
 from raycast.transfer import TransferFunction
 from raycast.transfer_files import choose_transfer
 from raycast.volume import Volume
-from sim.exports import write_dramsim3, write_ramulator
+from sim.dram_traces import write_dramsim3, write_ramulator
 from sim.report.run import write_run_report
 from sim.run import cast_trace, run_volume
 from sim.shots import Shot
@@ -33,15 +33,8 @@ REPEATS = 3
 Scan = tuple[Volume, TransferFunction]
 
 
-def best(job: Callable[[], object], repeats: int = REPEATS) -> tuple[float, float]:
-    """Wall and CPU seconds of the quickest run."""
-
-    def once() -> tuple[float, float]:
-        wall, cpu = time.perf_counter(), time.process_time()
-        job()
-        return time.perf_counter() - wall, time.process_time() - cpu
-
-    return min(once() for _ in range(repeats))
+def best(job: Callable[[], object], repeats: int = REPEATS) -> Timed:
+    return min((timed(job) for _ in range(repeats)), key=lambda run: run.wall)
 
 
 def sweep(scan: Scan, workers: int = 1, **settings: object) -> Callable[[], object]:
@@ -53,16 +46,16 @@ def workers(scan: Scan) -> None:
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(lambda _: hashlib.md5(scan[0].voxels).digest(), range(2)))
 
-    (one, one_cpu), (two, two_cpu) = (best(sweep(scan, count, frames=48)) for count in (1, 2))
-    limit = best(partial(hashing, 1))[0] / best(partial(hashing, 2))[0]
+    (_, one_cpu, one), (_, two_cpu, two) = (best(sweep(scan, count, frames=48)) for count in (1, 2))
+    limit = best(partial(hashing, 1)).wall / best(partial(hashing, 2)).wall
     print(f"48 views: {one:.2f} s on one worker ({one_cpu:.2f} CPU), {two:.2f} s on two ({two_cpu:.2f} CPU)")
     print(f"  {one / two:.2f}x; hashing on two threads, which shows what the machine allows: {limit:.2f}x")
 
 
 def sharing(scan: Scan) -> None:
     depths = [4, 8, 16, 24, 32, 48, 64, 128]
-    shared = best(sweep(scan, frames=6, queue_depth=depths), 1)[1]
-    apart = sum(best(sweep(scan, frames=6, queue_depth=depth), 1)[1] for depth in depths)
+    shared = best(sweep(scan, frames=6, queue_depth=depths), 1).cpu
+    apart = sum(best(sweep(scan, frames=6, queue_depth=depth), 1).cpu for depth in depths)
     print(f"8 queue depths: {shared:.2f} CPU s with shared casts, {apart:.2f} apart: {apart / shared:.1f}x")
 
 
@@ -77,10 +70,8 @@ def memory(scan: Scan) -> None:
 def report(scan: Scan) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for skip in (True, False):
-            start = time.process_time()
-            result = run_volume(*scan, Shot(sampling=Sampling(skip=skip)), drive=MODEL)
-            run = time.process_time() - start
-            page = best(partial(write_run_report, Path(folder, "report.html"), "phantom", result), 2)[1]
+            result, run, _ = timed(run_volume, *scan, Shot(sampling=Sampling(skip=skip)), drive=MODEL)
+            page = best(partial(write_run_report, Path(folder, "report.html"), "phantom", result), 2).cpu
             print(f"run, {result.memory.samples:,} samples: {run:.2f} CPU s; its report: {page:.2f}")
 
 
@@ -91,8 +82,8 @@ def exports(scan: Scan) -> None:
         path = Path(folder, "reads")
         for write in (write_dramsim3, write_ramulator):
             reads = write(path, trace).reads
-            seconds = best(partial(write, path, trace))[1]
-            plain = best(partial(path.write_bytes, path.read_bytes()))[1]
+            seconds = best(partial(write, path, trace)).cpu
+            plain = best(partial(path.write_bytes, path.read_bytes())).cpu
             print(f"{write.__name__}: {reads / seconds / 1e6:.0f} M reads a CPU second,", end=" ")
             print(f"{seconds / plain:.1f}x the cost of only writing the bytes")
 

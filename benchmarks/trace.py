@@ -10,7 +10,6 @@ VOLUME is a file, or the side of a phantom (default 256).
 import itertools
 import resource
 import sys
-import time
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.clock import timed
 from benchmarks.render import frame_seconds
 from cellmodel.grid.cast import cast_frame
 from hdl.config import Config
@@ -103,12 +103,13 @@ def cost(volume: Volume) -> None:
 
 
 def full_turn(volume: Volume) -> None:
-    cpu, wall = time.process_time(), time.perf_counter()
-    totals = serve(Scene(volume, choose_transfer(None, volume), Sampling()), Config(), turn(View(), 360))
+    totals, cpu, wall = timed(
+        lambda: serve(Scene(volume, choose_transfer(None, volume), Sampling()), Config(), turn(View(), 360))
+    )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
     print(
-        f"{totals.samples:,} samples, {totals.hit_rate:.2%} page hits: {time.perf_counter() - wall:.1f} s,"
-        f" {time.process_time() - cpu:.1f} CPU s, peak {peak} MiB"
+        f"{totals.samples:,} samples, {totals.hit_rate:.2%} page hits: {wall:.1f} s,"
+        f" {cpu:.1f} CPU s, peak {peak} MiB"
     )
 
 
