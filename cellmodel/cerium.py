@@ -9,7 +9,7 @@ import numpy as np
 
 from cellmodel.costs import Cost, assumed
 from cellmodel.dma import Traffic
-from cellmodel.machine import Machine, Program, TileCache
+from cellmodel.machine import CODE_AND_STACK, Machine, Program, TileCache
 from cellmodel.scheduler import PPE, Scheduler, Tasks
 from cellmodel.timing import Timing
 from raycast.spans.render import REGION_HEIGHT, REGION_WIDTH, SpanPicture
@@ -51,7 +51,7 @@ def time_spans(
     lookup, replace = (costs.lookup.value, costs.replace.value) if cache_tiles else (0, 0)
     cache = TileCache(TILE_BYTES, cache_tiles, lookup_cycles=lookup, miss_cycles=replace)
     region_pixels = REGION_WIDTH * REGION_HEIGHT
-    resident = {"code and stack": 48 * 1024, "depth buffer": 4 * region_pixels}
+    resident = CODE_AND_STACK | {"depth buffer": 4 * region_pixels}
     scheduler = Scheduler(machine, Program(resident, cache), keep)
 
     geometry = [picture.polygons * costs.polygon.value, picture.spans.sum() * costs.span.value]

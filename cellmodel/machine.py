@@ -9,6 +9,8 @@ from raycast.settings import MAX_SPES
 
 LOCAL_STORE_BYTES = 256 * 1024
 INBOUND_MAILBOX_ENTRIES = 4
+# What every program is assumed to hold in local store.
+CODE_AND_STACK = {"code and stack": 48 * 1024}
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Program:
     reads_main_memory: False when reads come from a device on the bus, and take no main-memory bandwidth.
     """
 
-    resident: Mapping[str, int] = field(default_factory=lambda: {"code and stack": 48 * 1024})
+    resident: Mapping[str, int] = field(default_factory=CODE_AND_STACK.copy)
     cache: TileCache | None = None
     pipelined: bool = True
     list_length: int = 1

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from cellmodel.costs import Cost, assumed, fitted
 from cellmodel.dma import Traffic
 from cellmodel.errors import MachineError
-from cellmodel.machine import Machine, Program, TileCache
+from cellmodel.machine import CODE_AND_STACK, Machine, Program, TileCache
 from cellmodel.scheduler import PPE, Scheduler, Tasks
 from cellmodel.timing import Timing
 from raycast.mesh.hits import CELLS, FACE
@@ -96,11 +96,7 @@ def _program(costs: VfRayCosts, face_buffer: bool) -> Program:
     """An SPE takes a pixel only when it is idle, so nothing of the next ray overlaps this one."""
     miss_cycles = costs.cell.value * costs.planes.value + costs.store.value
     buffer = TileCache(PLANES_BYTES, 1, BUFFER_CELLS, costs.lookup.value, miss_cycles, miss_bytes=0)
-    resident = {
-        "code and stack": 48 * 1024,
-        "transfer function": 4096,
-        "next cell": CELL_BYTES + VERTEX_BYTES,
-    }
+    resident = CODE_AND_STACK | {"transfer function": 4096, "next cell": CELL_BYTES + VERTEX_BYTES}
     return Program(resident, buffer if face_buffer else None, pipelined=False, lists_ahead=0, barrier=False)
 
 

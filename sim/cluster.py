@@ -1,11 +1,13 @@
-"""Spreads tasks over this machine's cores or the workers of a Dask cluster."""
+"""Starts or reaches a Dask cluster, and spreads tasks over its workers."""
 
-import itertools
+import logging
+import signal
 import time
 import uuid
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -17,6 +19,7 @@ Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 120
+MAX_LOCAL_WORKERS = 64
 
 
 def dask() -> ModuleType:
@@ -41,19 +44,46 @@ def connect(address: str) -> Iterator[Any]:
         yield client
 
 
-def on_threads(
-    work: Callable[[Task], Result], tasks: Iterable[Task], workers: int
-) -> Generator[Result, None, None]:
-    """Results as they finish. Threads share one copy of the data, and our kernels release the GIL."""
-    pool, waiting = futures.ThreadPoolExecutor(workers), iter(tasks)
+@contextmanager
+def open_cluster(scheduler: str | None, workers: int) -> Iterator[Any]:
+    """A client of `scheduler`, or else of `workers` new local processes that listen on loopback only."""
+    if scheduler is not None:
+        with connect(scheduler) as client:
+            yield client
+        return
+    if not 1 <= workers <= MAX_LOCAL_WORKERS:
+        raise InputError(f"a local farm has 1 to {MAX_LOCAL_WORKERS} workers, not {workers}")
+    with ExitStack() as stack:
+        with _deaf_to_ctrl_c():
+            cluster = dask().LocalCluster(
+                n_workers=0,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                memory_limit=None,
+                silence_logs=logging.CRITICAL + 1,
+            )
+            stack.enter_context(cluster)
+        # Workers start only once their cluster is sure to be closed.
+        client = stack.enter_context(connect(cluster.scheduler_address))
+        cluster.scale(workers)
+        client.wait_for_workers(workers, timeout=IDLE_SECONDS)
+        yield client
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Threads started here, and the processes that they start, never hear Ctrl-C; this thread hears it after.
+
+    Otherwise each worker would die with a traceback, and be restarted while the cluster closes.
+    """
+    resource_tracker.ensure_running()  # Starting it later would unblock the signal.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
-        running = {pool.submit(work, task) for task in itertools.islice(waiting, 2 * workers)}
-        while running:
-            done, running = futures.wait(running, return_when=futures.FIRST_COMPLETED)
-            running |= {pool.submit(work, task) for task in itertools.islice(waiting, len(done))}
-            yield from (future.result() for future in done)
+        yield
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def on_cluster(

@@ -12,7 +12,7 @@ from cellmodel.grid import costs
 from cellmodel.grid.boxes import by_box, plan_boxes
 from cellmodel.grid.costs import GridCosts
 from cellmodel.grid.lists import Lists, by_ray, make_lists, owners
-from cellmodel.machine import LOCAL_STORE_BYTES, Machine, Program
+from cellmodel.machine import CODE_AND_STACK, LOCAL_STORE_BYTES, Machine, Program
 from cellmodel.scheduler import Scheduler, Tasks
 from cellmodel.timing import Timing
 from raycast.grid.lanes import WIDTH
@@ -20,8 +20,8 @@ from raycast.grid.packets import SIDE, Tile, blank_canvas, picture_of
 from raycast.grid.render import draw
 from raycast.grid.scene import Scene
 from raycast.grid.strips import Samples, points_of
-from raycast.grid.threads import in_order
 from raycast.settings import Casting, Order, View
+from raycast.threads import in_order
 
 CHUNK_SAMPLES = 1 << 17
 # The most samples that a tile could hold, which bounds the host's memory.
@@ -63,8 +63,7 @@ class FrameCast:
         self._boxes = plan_boxes(self._fan, scene.volume.extent, scene.sampling.mode, casting)
         self._result: tuple[NDArray[np.float32], Timing] | None = None
 
-        resident = {
-            "code and stack": costs.CODE_AND_STACK,
+        resident = CODE_AND_STACK | {
             "transfer function and skipping map": costs.TRANSFER_AND_SKIPPING,
             "DMA lists": 2 * self._longest * costs.LIST_ELEMENT,
         }

@@ -34,7 +34,6 @@ class GridCosts:
 
 
 # Bytes of local store.
-CODE_AND_STACK = 48 * 1024
 TRANSFER_AND_SKIPPING = 16 * 1024
 VOXEL_BUFFER = 16 * 1024
 COLOUR_BUFFER = 4 * 1024

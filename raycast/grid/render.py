@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from raycast.grid.march import march
 from raycast.grid.packets import Canvas, Fan, Tile, blank_canvas, picture_of
 from raycast.grid.scene import Scene
-from raycast.grid.threads import in_order
 from raycast.settings import View
+from raycast.threads import in_order
 
 TILE_SIDE = 64
 

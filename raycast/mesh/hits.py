@@ -24,7 +24,7 @@ TINY = 1e-150
 FACE, PIXEL, CELLS, NEXT = range(4)
 
 
-class Frame(NamedTuple):
+class MeshFrame(NamedTuple):
     """What every ray of one picture needs."""
 
     cells: NDArray[np.int32]
@@ -86,7 +86,7 @@ def _row_span(corners: NDArray[np.float64], y: float, margin: float) -> tuple[fl
 
 @kernel
 def find_hits(
-    frame: Frame,
+    frame: MeshFrame,
     faces: NDArray[np.intp],
     outlines: NDArray[np.float64],
     margins: NDArray[np.float64],

@@ -1,10 +1,8 @@
 """Pictures of tetrahedral meshes, on all cores."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,11 +10,12 @@ from raycast.camera import Camera, opacity_unit
 from raycast.errors import InputError
 from raycast.mesh.cells import CellMesh, prepare
 from raycast.mesh.files import read_mesh
-from raycast.mesh.hits import CELLS, NEXT, Frame, find_hits
+from raycast.mesh.hits import CELLS, NEXT, MeshFrame, find_hits
 from raycast.mesh.optics import Optics
 from raycast.mesh.transfer import default_transfer, field_transfer
 from raycast.mesh.walk import walk_rays
 from raycast.settings import Sampling, View
+from raycast.threads import in_order
 from raycast.transfer import TransferFunction
 
 # With skipping, a ray ends once less than this share of light gets through.
@@ -34,7 +33,7 @@ class MeshPicture:
 
     image: NDArray[np.float32]
     segments: NDArray[np.int32]
-    frame: Frame
+    frame: MeshFrame
 
     @property
     def cells_crossed(self) -> int:
@@ -65,7 +64,7 @@ class MeshRenderer:
     ) -> None:
         self.mesh, self.sampling = mesh, sampling or Sampling()
         self.transfer = transfer or default_transfer(mesh.scalar.values)
-        self.threads = threads or numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+        self.threads = threads
         values = mesh.scalar.values
         self._optics = Optics.of(self.transfer, values.min(), values.max())
         self._values = self._optics.in_bins(values)
@@ -108,11 +107,10 @@ class MeshRenderer:
             walk_rays(frame, heads[heads >= 0], hits, image.reshape(-1, 4), no_paths, no_paths)
             return hits[np.flatnonzero(hits[:, CELLS]) if keep_segments else [], :NEXT]
 
-        with ThreadPoolExecutor(self.threads) as pool:
-            segments = np.concatenate(list(pool.map(cast_band, range(0, view.size, height))))
-        return MeshPicture(image, segments, frame)
+        bands = in_order(cast_band, range(0, view.size, height), self.threads, spare=BANDS)
+        return MeshPicture(image, np.concatenate(list(bands)), frame)
 
-    def _frame(self, view: View) -> Frame:
+    def _frame(self, view: View) -> MeshFrame:
         mesh = self.mesh
         camera = Camera.facing(view, mesh.low, mesh.high)
         pixels = np.linalg.norm(mesh.high - mesh.low) / camera.pitch
@@ -126,7 +124,7 @@ class MeshRenderer:
             vertices[:, column] = relative[0] * axis[0] + relative[1] * axis[1] + relative[2] * axis[2]
         if not mesh.scalar.per_cell:
             vertices[:, 3] = self._values
-        return Frame(
+        return MeshFrame(
             cells=mesh.cells,
             vertices=vertices,
             cell_values=self._values if mesh.scalar.per_cell else np.empty(0, np.float32),
@@ -140,7 +138,9 @@ class MeshRenderer:
         )
 
 
-def _outlines(frame: Frame, corners: NDArray[np.int32]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _outlines(
+    frame: MeshFrame, corners: NDArray[np.int32]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Each face's corners as (column, row), and how far rounding may move its edges.
 
     A ray is taken as a whole line, so faces behind the eye count. One that reaches the eye's plane has no

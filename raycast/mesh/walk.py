@@ -16,7 +16,7 @@ from raycast.mesh.hits import (
     FACE,
     NEXT,
     PIXEL,
-    Frame,
+    MeshFrame,
     inlined,
     kernel,
     pixel_ray,
@@ -44,7 +44,7 @@ RAYS = np.dtype(
 
 
 @inlined
-def _load_cell(frame: Frame, rays: Any, lane: int, face: int) -> None:
+def _load_cell(frame: MeshFrame, rays: Any, lane: int, face: int) -> None:
     cell = rays.cell[lane] = np.uint32(face >> 2)
     d = np.uint32(frame.cells[cell, np.uint32(face & 3)])
     rays.d[lane], rays.dx[lane], rays.dy[lane] = d, frame.vertices[d, 0], frame.vertices[d, 1]
@@ -52,7 +52,7 @@ def _load_cell(frame: Frame, rays: Any, lane: int, face: int) -> None:
 
 
 @kernel
-def _enter(frame: Frame, rays: Any, lane: int, hit: int, entry: int, pixel: int) -> None:
+def _enter(frame: MeshFrame, rays: Any, lane: int, hit: int, entry: int, pixel: int) -> None:
     """Put a lane's ray on an external face."""
     vertices, face = frame.vertices, frame.external[entry]
     ray = pixel_ray(frame.size, frame.spread, pixel // frame.size, pixel % frame.size)
@@ -169,7 +169,7 @@ def _next_entry(hits: NDArray[np.int32], hit: int, way_out: int) -> int:
 
 @kernel
 def walk_rays(
-    frame: Frame,
+    frame: MeshFrame,
     first_hits: NDArray[np.int32],
     hits: NDArray[np.int32],
     pixels: NDArray[np.float32],

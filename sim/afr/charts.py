@@ -19,11 +19,10 @@ def nodes_axis(counts: Sequence[int]) -> Axis:
 
 def line_chart(title: str, across: Axis, up: Axis, lines: Lines) -> str:
     canvas = Canvas(title, 640, 320)
-    canvas.up(up)
+    canvas.up(up._replace(title=f"{up.title} (modelled)"))
     canvas.across(across)
     for (label, points), colour in zip(lines.items(), COLOURS, strict=False):
-        places = " ".join(f"{canvas.x(across, x):.1f},{canvas.y(up, y):.1f}" for x, y in points)
-        canvas.add("polyline", tip=label, points=places, fill="none", stroke=colour, stroke_width=2)
+        canvas.line(((canvas.x(across, x), canvas.y(up, y)) for x, y in points), label, colour)
     canvas.legend(zip(lines, COLOURS, strict=False))
     return str(canvas.svg())
 

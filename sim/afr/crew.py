@@ -1,67 +1,19 @@
 """Keeps every Dask worker busy, each at its own pace, so that none can hold up another."""
 
-import logging
 import queue
-import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from multiprocessing import resource_tracker
 from typing import Any
 
-from raycast.errors import InputError
-from sim.cluster import IDLE_SECONDS, connect, dask
+from sim.cluster import IDLE_SECONDS, dask
 from sim.errors import ToolError
 
-MAX_LOCAL_WORKERS = 64
 ROLL_CALL_SECONDS = 0.5
 # How long the first worker that is ready waits for the others before work starts without them.
 MUSTER_SECONDS = 5.0
-
-
-@contextmanager
-def open_cluster(scheduler: str | None, workers: int) -> Iterator[Any]:
-    """A client of `scheduler`, or else of `workers` new local processes that listen on loopback only."""
-    if scheduler is not None:
-        with connect(scheduler) as client:
-            yield client
-        return
-    if not 1 <= workers <= MAX_LOCAL_WORKERS:
-        raise InputError(f"a local farm has 1 to {MAX_LOCAL_WORKERS} workers, not {workers}")
-    with ExitStack() as stack:
-        with _deaf_to_ctrl_c():
-            cluster = dask().LocalCluster(
-                n_workers=0,
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-                memory_limit=None,
-                silence_logs=logging.CRITICAL + 1,
-            )
-            stack.enter_context(cluster)
-        # Workers start only once their cluster is sure to be closed.
-        client = stack.enter_context(connect(cluster.scheduler_address))
-        cluster.scale(workers)
-        client.wait_for_workers(workers, timeout=IDLE_SECONDS)
-        yield client
-
-
-@contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """Threads started here, and the processes that they start, never hear Ctrl-C; this thread hears it after.
-
-    Otherwise each worker would die with a traceback, and be restarted while the cluster closes.
-    """
-    resource_tracker.ensure_running()  # Starting it later would unblock the signal.
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @dataclass(frozen=True)

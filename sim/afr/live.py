@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from raycast.errors import InputError
@@ -31,7 +32,7 @@ LONGEST_PERIOD = 60
 class LiveResult:
     """`cameras` are the seconds from the start that the shown frames depict, in order of showing.
 
-    `predicted` is the simulated loss of a farm with the frame times that were measured.
+    `predicted` is the simulated loss of independent workers with the frame times that were measured.
     """
 
     frames_by_worker: list[int]
@@ -65,7 +66,7 @@ class LiveResult:
             ("Frames by worker", ", ".join(map(str, self.frames_by_worker))),
             ("Shown", f"{len(self.cameras)} of {sum(self.frames_by_worker)}"),
             ("Loss, measured", f"{self.loss:.1%}"),
-            ("Loss, predicted from the measured frame times", f"{self.predicted.mean:.1%}"),
+            ("Loss, modelled from the measured frame times", f"{self.predicted.mean:.1%}"),
             ("Mean frame time", f"{self.frame_seconds:.3g} s"),
             ("Shown frames a second", f"{len(self.cameras) / self.seconds:.1f}"),
             ("Latency", f"{self.latency:.3g} s"),
@@ -82,12 +83,8 @@ class _Manager:
     """Hands a free worker the newest camera, or the one predicted for the worker's finishing time."""
 
     def __init__(self, view: View, turn_seconds: float, frame_seconds: float, predict: bool) -> None:
-        self._view, self._turn_seconds, self._frame_seconds, self._predict = (
-            view,
-            turn_seconds,
-            frame_seconds,
-            predict,
-        )
+        self._view, self._predict = view, predict
+        self._turn_seconds, self._frame_seconds = turn_seconds, frame_seconds
         self._history: dict[int, tuple[float, float, int]] = {}
         self.start = time.monotonic()
 
@@ -154,7 +151,7 @@ def run_farm(
         frames_by_worker=np.bincount(workers, minlength=len(trials)).tolist(),
         turn_seconds=frames / rate,
         cameras=log.camera[order].tolist(),
-        predicted=simulate(_measured_farm(workers, log.arrival - log.sent), compensation, FRAMES // 16).loss,
+        predicted=simulate(measured_farm(workers, log), compensation, FRAMES // 16).loss,
         seconds=float(log.arrival[-1]),
         frame_seconds=frame_seconds,
         latency=float((shown - log.sent)[order].mean()),
@@ -180,14 +177,19 @@ def _draw(scene: Scene, task: _Task) -> NDArray[np.uint8]:
     return np.rint(render(scene, task.view, threads=1).clip(0, 1) * 255).astype(np.uint8)
 
 
-def _measured_farm(workers: NDArray[np.int64], seconds: NDArray[np.float64]) -> Farm:
-    """Each worker's mean as its period, and every frame's time over that mean as the factors to draw from."""
-    _, workers = np.unique(workers, return_inverse=True)
+def measured_farm(workers: NDArray[np.int64], log: Log) -> Farm:
+    """Each worker's mean as its period, and every frame's time over that mean as the factors to draw from.
+
+    A change that all workers share, from the view or the host's load, puts no frame out of order. So the
+    slow part is taken out, and the rest is scaled to the differences between frames that started in turn.
+    """
+    order = np.argsort(log.sent)
+    seconds = (log.arrival - log.sent)[order]
+    _, workers = np.unique(workers[order], return_inverse=True)
     periods = np.bincount(workers, seconds) / np.bincount(workers)
-    factors = seconds / periods[workers]
-    # A slow change that all workers share, from the view or the host's load, puts no frame out of order.
-    reach = 2 * len(periods)
-    shared = np.convolve(
-        np.pad(factors, reach, "symmetric"), np.ones(2 * reach + 1) / (2 * reach + 1), "valid"
-    )
-    return Farm(periods=tuple(periods.tolist()), times=tuple((factors / shared).tolist()))
+    whole, reach = np.log(seconds / periods[workers]), 2 * len(periods)
+    own = whole - sliding_window_view(np.pad(whole, reach, "symmetric"), 2 * reach + 1).mean(axis=1)
+    # The mean distance between two independent draws.
+    apart = np.abs(own - np.random.default_rng(0).choice(own, (16, len(own)))).mean()
+    factors = np.exp(own * (np.abs(np.diff(whole)).mean() / apart if apart > 1e-9 else 0.0))
+    return Farm(periods=tuple(periods.tolist()), times=tuple((factors / factors.mean()).tolist()))

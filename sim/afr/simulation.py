@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from raycast.errors import InputError
-from raycast.grid.threads import in_order
+from raycast.threads import in_order
 from sim.afr.estimate import MIN_RUNS, Estimate
 from sim.afr.events import Cameras, Log, Pace, Times, render_frames, show_at_once, show_in_order, tally
 from sim.afr.settings import MAX_NODES, Compensation, Farm, check_times

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from raycast.errors import InputError
 from raycast.grid.packets import blank_canvas, picture_of
 from raycast.grid.render import TILE_SIDE, draw
 from raycast.grid.scene import Scene
 from raycast.images import Frame
 from raycast.montecarlo import MonteCarlo
-from raycast.settings import View
+from raycast.settings import MAX_FRAMES, View
 from sim.afr.crew import Crew, Delivery
-from sim.afr.settings import check_nodes
 from sim.progress import Progress, silent
 
 
@@ -81,7 +81,8 @@ def average_frames(
     Without `frames`, there is one for each worker.
     """
     frames = max(len(client.nthreads()), 1) if frames is None else frames
-    check_nodes(frames)
+    if not 1 <= frames <= MAX_FRAMES:
+        raise InputError(f"1 to {MAX_FRAMES:,} frames can be averaged, not {frames}")
     MonteCarlo(scene.volume, scene.transfer, scene.sampling).render(replace(view, size=1), iterations)
     shares = _Shares([_Paths(view, iterations, seed * frames + frame) for frame in range(frames)], progress)
     total, squares = np.zeros((2, view.size, view.size, 4))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cellmodel.grid.cast import cast_frame
-from raycast.grid.threads import in_order
 from raycast.settings import View, turn
+from raycast.threads import in_order
 from sim.model.memory import MemoryModel
 from sim.report.charts import Series
 from sim.requests import Packer

@@ -73,6 +73,10 @@ class Canvas:
     def text(self, x: float, y: float, words: str, anchor: str = "middle", **style: str) -> None:
         self.add("text", words, x=x, y=y + 4, text_anchor=anchor, **{"fill": MUTED} | style)
 
+    def line(self, places: Iterable[tuple[float, float]], label: str, colour: str) -> None:
+        points = " ".join(f"{x:.1f},{y:.1f}" for x, y in places)
+        self.add("polyline", tip=label, points=points, fill="none", stroke=colour, stroke_width=2)
+
     def x(self, axis: Axis, value: float) -> float:
         return self.left + axis.share(value) * (self.right - self.left)
 

@@ -50,8 +50,7 @@ def hit_rate_chart(series: Sequence[Series], angle: str = "azimuth") -> Markup:
     canvas.across(across)
     for each, points, colour in zip(series, known, COLOURS, strict=False):
         places = [(canvas.x(across, at), canvas.y(up, rate)) for at, rate in points]
-        line = " ".join(f"{x:.1f},{y:.1f}" for x, y in places[:: 1 + len(places) // MOST_POINTS])
-        canvas.add("polyline", tip=each.label, points=line, fill="none", stroke=colour, stroke_width=2)
+        canvas.line(places[:: 1 + len(places) // MOST_POINTS], each.label, colour)
         if len(points) <= MOST_MARKERS:
             for (at, rate), (x, y) in zip(points, places, strict=True):
                 tip = f"{each.label}: {rate:.3%} at {at:g} degrees"

@@ -11,23 +11,16 @@ from sim.report.folder import staged
 
 
 class Paper(StrEnum):
+    """Each names a module here that has a function `reproduce(out, progress, ...)`."""
+
     VOXMEM = "voxmem"
     VFRAY = "vfray"
     CERIUM = "cerium"
     AFR = "afr"
 
 
-# Each has a function `reproduce(out, progress, ...)`.
-MODULES = {
-    Paper.VOXMEM: "sim.reproduce.voxmem",
-    Paper.VFRAY: "sim.cell.vfray",
-    Paper.CERIUM: "sim.cell.cerium",
-    Paper.AFR: "sim.afr.reproduce",
-}
-
-
 def reproduce(paper: Paper, out: Path, progress: Progress = silent, **options: object) -> Comparison:
     """`options` go to the paper's own function. Its plots and tables appear in `out` together, at the end."""
     with staged(out) as scratch:
-        comparison = import_module(MODULES[paper]).reproduce(scratch, progress, **options)
+        comparison = import_module(f"sim.reproduce.{paper}").reproduce(scratch, progress, **options)
     return replace(comparison, files=[out / path.name for path in comparison.files])

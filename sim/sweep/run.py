@@ -2,14 +2,12 @@
 
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
-
-import numba
 
 from raycast.errors import InputError
+from raycast.threads import as_finished, thread_count
 from raycast.transfer import TransferFunction
 from raycast.volume import Volume
-from sim.cluster import connect, on_cluster, on_threads
+from sim.cluster import connect, on_cluster
 from sim.engines import Drive, Engine, choose_engine
 from sim.progress import Progress, silent
 from sim.sweep.measure import Measurer, make_jobs
@@ -67,13 +65,13 @@ def run_sweep(
         progress(stage, reused / len(wanted))
         with ExitStack() as stack:
             client = None if scheduler is None else stack.enter_context(connect(scheduler))
-            cores = _cores(client, workers)
+            cores = (sum(client.nthreads().values()) or 1) if client else thread_count(workers)
             # Each RTL point has a simulator process of its own, so those do not share.
             most = min(POINTS_A_CAST, max(len(missing) // cores, 1)) if engine is Engine.MODEL else 1
             jobs = make_jobs(missing, most)
             measure = Measurer(volume, transfer, drive, threads=1 if client else max(cores // len(jobs), 1))
             stack.callback(measure.stop.set)
-            results = on_cluster(measure, jobs, client) if client else on_threads(measure, jobs, cores)
+            results = on_cluster(measure, jobs, client) if client else as_finished(measure, jobs, cores)
             for finished in stack.enter_context(closing(results)):
                 if store:
                     keep_points(store, finished)
@@ -85,9 +83,3 @@ def run_sweep(
     return SweepResult(
         name, sweep.swept, [points[key] for key in wanted], notes + engine_notes, reused, setups
     )
-
-
-def _cores(client: Any, workers: int | None) -> int:
-    if client:
-        return sum(client.nthreads().values()) or 1
-    return workers or numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]

@@ -156,7 +156,7 @@ def test_more_spes_are_quicker_and_each_keeps_within_its_local_store(mode):
 
 @pytest.mark.parametrize(
     ("buffer", "size", "error"),
-    [("CODE_AND_STACK", 230 * 1024, LocalStoreOverflow), ("VOXEL_BUFFER", 48 * 1024, DmaError)],
+    [("TRANSFER_AND_SKIPPING", 198 * 1024, LocalStoreOverflow), ("VOXEL_BUFFER", 48 * 1024, DmaError)],
 )
 def test_the_machine_refuses_a_caster_that_breaks_its_rules(monkeypatch, buffer, size, error):
     monkeypatch.setattr(costs, buffer, size)

@@ -33,7 +33,7 @@ def test_voxmem_figures_follow_from_its_tables(tmp_path):
 
 
 def test_every_listed_paper_exists():
-    assert all(callable(papers.import_module(papers.MODULES[paper]).reproduce) for paper in Paper)
+    assert all(callable(papers.import_module(f"sim.reproduce.{paper}").reproduce) for paper in Paper)
 
 
 @pytest.fixture
@@ -48,8 +48,8 @@ def asked(monkeypatch):
             "Title", [Figure("Rate [b]", "1", "2", "modelled")], ["A note."], [out / "plot.svg"]
         )
 
-    for module in papers.MODULES.values():
-        monkeypatch.setattr(f"{module}.reproduce", quick)
+    for paper in Paper:
+        monkeypatch.setattr(f"sim.reproduce.{paper}.reproduce", quick)
     return calls
 
 

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sim.afr.reproduce import reproduce
+from sim.reproduce.afr import reproduce
 from tests.cli import voxmem
 
 

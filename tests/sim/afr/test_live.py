@@ -17,10 +17,13 @@ from raycast.phantom import vessel_phantom
 from raycast.settings import Sampling, View
 from raycast.transfer_files import choose_transfer
 from sim import cluster
-from sim.afr.crew import Crew, open_cluster
-from sim.afr.live import run_farm
+from sim.afr.crew import Crew
+from sim.afr.events import Log
+from sim.afr.live import measured_farm, run_farm
 from sim.afr.settings import Compensation
+from sim.afr.simulation import simulate
 from sim.afr.still import average_frames, split_screen
+from sim.cluster import open_cluster
 from sim.errors import ToolError
 from tests.cli import voxmem
 
@@ -62,6 +65,24 @@ def test_compensation_saves_them(client, scene, cure):
     result = run_farm(client, scene, VIEW, 24, cure, periods=(0.15, 0.15, 0.5))
     assert in_order(result)
     assert result.loss <= (2 / 24 if cure.predict else 0)
+
+
+@pytest.mark.parametrize("z", [0.9, 0.5])
+@pytest.mark.parametrize("swell", [0, 0.3])
+def test_the_prediction_is_the_loss_of_independent_workers_under_a_slow_shared_load(z, swell):
+    random = np.random.default_rng(0)
+    work = random.uniform(z, 1, (4, 4000))
+    done = work.cumsum(axis=1) + random.random((4, 1))
+    # The load stretches every worker's clock alike, which changes no frame's place in the order.
+    sent, arrival = (each.ravel() + 5 * swell * np.sin(each.ravel() / 5) for each in (done - work, done))
+    order = np.argsort(arrival)[:15_000]
+    lost = np.mean(sent[order] < np.maximum.accumulate(sent[order]))
+    farm = measured_farm(order // 4000, Log(sent[order], sent[order], arrival[order]))
+    assert simulate(farm, frames=100_000).loss.mean == pytest.approx(lost, abs=0.02)
+
+
+def test_one_frame_is_a_farm_too():
+    assert measured_farm(np.array([2]), Log(*np.array([[0.0], [0.0], [0.5]]))).times == (1.0,)
 
 
 def test_a_split_screen_is_the_ray_casters_picture(client, scene):

@@ -6,8 +6,8 @@ from cellmodel.vfray import VfRayCosts, time_mesh
 from raycast.errors import InputError
 from raycast.mesh.render import MeshRenderer
 from raycast.settings import Sampling, View
-from sim.cell import cerium, vfray
 from sim.cell.fit import fit_costs
+from sim.reproduce import cerium, vfray
 
 
 def test_the_fitted_costs_are_the_fit_to_blunt_fins_plain_row(data):

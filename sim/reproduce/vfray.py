@@ -146,7 +146,10 @@ def _notes(ours: dict[tuple[str, bool], Row], buffered: dict[str, Timing], other
         rows[POST, False].seconds_by_spes[1] / rows[FIN, False].seconds_by_spes[1]
         for rows in (PUBLISHED, ours)
     )
+    post, fin = ours[POST, False].scaling, ours[FIN, False].scaling
     return [
+        f"Oxygen Post's time on one SPE over six is published above Blunt Fin's. Ours is {post:.2f} against "
+        f"{fin:.2f}, so that order is {'met' if post > fin else 'missed'}.",
         "The thesis does not give its views. Ours is the default (azimuth 30, elevation 20), without early "
         "termination. Three costs are fitted, to Blunt Fin's plain row alone: a cell on an SPE, a cell on "
         "the PPE, and the PPE's service of one ray.",
@@ -154,7 +157,7 @@ def _notes(ours: dict[tuple[str, bool], Row], buffered: dict[str, Timing], other
         f"that rays cross, and so on the view. On one SPE Oxygen Post takes {mine:.2f} times as long as "
         f"Blunt Fin here, against {theirs:.2f} published. Over {len(others)} views, each with its own fit "
         f"to Blunt Fin, Oxygen Post's ratio runs from {min(others):.2f} to {max(others):.2f}, and {close} "
-        f"are within 3% of {target:.2f}.",
+        f"are within {TOLERANCE:.0%} of {target:.2f}.",
         f"At the largest size the face buffer hits {buffered[FIN].cache_hit_rate:.0%} of cells on Blunt Fin "
         f"and {buffered[POST].cache_hit_rate:.0%} on Oxygen Post, and a hit saves an assumed half of a "
         "cell's cost. On six SPEs the PPE then limits the gain. The published loss on Blunt Fin does not "

@@ -1,8 +1,6 @@
 """The paper's loss curves, and the range of z in which each of its claims holds."""
 
 import bisect
-import csv
-import io
 from collections.abc import Callable, Sequence
 from itertools import groupby, product
 from pathlib import Path
@@ -21,6 +19,7 @@ ZS = (*(step / 20 for step in range(1, 20)), 0.97, 0.99, 1.0)
 DRAWN_ZS = (0.25, 0.5, 0.75, 0.9, 0.99)
 FRAMES = 1_000_000
 BASIS = "modelled"
+GAP_ERROR = 0.005
 
 LOSSES: dict[str, Callable[[int, float], float]] = {
     "static_mean_published": lambda nodes, z: mean_static_loss(nodes, z, exact=False).mean,
@@ -71,7 +70,9 @@ def reproduce(
         f"Times are uniform from z to 1, for {nodes[0]} to {nodes[-1]} nodes at {len(zs)} values of z.",
         "Static losses come from the formulas, and the others from the event simulation.",
         "The published static formula is too low, except as z nears 1.",
-        "The claims about the gap and about 16 nodes hold only in the ranges of z above.",
+        "The claims about the gap and about 16 nodes hold only in the ranges of z above. The gap may also be "
+        f"up to {100 * GAP_ERROR:g} points below zero, which allows for sampling error.",
+        "The exact worst static loss is the same for every z up to 0.5, so those curves lie on one another.",
     ]
     title = "Best-effort alternate frame rendering (Perez-Monte and others)"
     return Comparison(title, figures, notes, [out / name for name in files])
@@ -83,8 +84,7 @@ def _gap_claim(table: Table, nodes: Sequence[int], zs: Sequence[float], form: st
     return Figure(
         f"Dynamic mean above the {form} static mean",
         "by under 3%",
-        # Half a point below zero is within the two means' sampling error.
-        _holds(zs, lambda z: all(-0.005 < gaps[m, z] < 0.03 for m in nodes)),
+        _holds(zs, lambda z: all(-GAP_ERROR < gaps[m, z] < 0.03 for m in nodes)),
         BASIS,
         f"widest gap {100 * widest:+.1f} points, at {count} nodes and z = {z:g}",
     )
@@ -111,11 +111,9 @@ def _holds(zs: Sequence[float], test: Callable[[float], bool]) -> str:
 
 
 def _csv(table: Table) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["nodes", "z", *next(iter(table.values()))])
-    writer.writerows([*key, *(f"{loss:.5f}" for loss in row.values())] for key, row in table.items())
-    return text.getvalue()
+    rows = [["nodes", "z", *next(iter(table.values()))]]
+    rows += [[*map(str, key), *(f"{loss:.5f}" for loss in row.values())] for key, row in table.items()]
+    return "".join(",".join(row) + "\n" for row in rows)
 
 
 def _charts(table: Table, nodes: Sequence[int], zs: Sequence[float]) -> dict[str, str]:
@@ -125,8 +123,8 @@ def _charts(table: Table, nodes: Sequence[int], zs: Sequence[float]) -> dict[str
     by_nodes, by_z = nodes_axis(nodes), linear_axis("z, the shortest time over the longest", 0, 1)
     charts = {}
     for name, column, title in (
-        ("static-mean", "static_mean_exact", "Mean static loss, exact formula"),
-        ("static-max", "static_max_exact", "Maximum static loss, exact formula"),
+        ("static-mean", "static_mean_exact", "Mean static loss, exact form"),
+        ("static-max", "static_max_exact", "Maximum static loss, exact form"),
         ("dynamic-mean", "dynamic_mean", "Mean dynamic loss"),
     ):
         bound = {"Dynamic maximum, 1 - 1/m": [(m, dynamic_bound(m)) for m in nodes]}
@@ -136,7 +134,7 @@ def _charts(table: Table, nodes: Sequence[int], zs: Sequence[float]) -> dict[str
     lines = {name.replace("_", " "): [(z, table[16, z][name]) for z in zs] for name in LOSSES}
     charts["afr-16-nodes.svg"] = line_chart("Loss against z", by_z, percent_axis("Loss of 16 nodes"), lines)
     for form in ("exact", "published"):
-        column, title = f"dynamic_less_static_{form}", f"Dynamic mean less {form} static mean"
+        column, title = f"dynamic_less_static_{form}", f"Dynamic less {form} static mean"
         gaps = [row[column] for row in table.values()]
         lines = {f"{m} nodes": [(z, table[m, z][column]) for z in zs] for m in nodes[1::2]}
         up = percent_axis(title, min(gaps), max(*gaps, 0.05))

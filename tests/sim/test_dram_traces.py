@@ -12,7 +12,7 @@ from hdl.parts import PAPER_2MX8
 from raycast.errors import InputError
 from raycast.settings import Mode
 from raycast.trace import Trace
-from sim import exports
+from sim import dram_traces
 from sim.engines import Drive
 from sim.simulate import simulate_trace
 from tests.cli import voxmem
@@ -66,7 +66,7 @@ def path(tmp_path_factory):
 @given(st.sampled_from(CONFIGS), st.sampled_from(Mode), st.integers(0, 999), st.sampled_from([1, 8]))
 def test_an_open_page_replay_counts_what_the_memory_does(path, config, mode, seed, burst):
     trace = trace_of(walk(seed, 150), mode)
-    exported = exports.write_ramulator(path, trace, config)
+    exported = dram_traces.write_ramulator(path, trace, config)
     open_rows, reads, misses = {}, np.zeros(config.chips), np.zeros(config.chips)
     for address in read_ramulator(path):
         chip, bank, row, _ = decode(address, config, burst)
@@ -83,7 +83,7 @@ def test_an_open_page_replay_counts_what_the_memory_does(path, config, mode, see
 @pytest.mark.parametrize("mode", Mode)
 def test_each_request_reads_its_own_voxels(path, config, mode):
     points = [(0, 0, 0), (69, 66, 39), (31, 63, 31), (68, 0, 20)]
-    exports.write_dramsim3(path, trace_of(points, mode), config)
+    dram_traces.write_dramsim3(path, trace_of(points, mode), config)
     expected = Counter()
     for cycle, point in enumerate(points):
         for offset in itertools.product(range(-1, 3), repeat=3):
@@ -95,21 +95,21 @@ def test_each_request_reads_its_own_voxels(path, config, mode):
 
 
 def test_the_papers_worked_address(path):
-    exports.write_dramsim3(path, trace_of([(100, 201, 302)], extent=(512,) * 3), Config(arch="paper"))
+    dram_traces.write_dramsim3(path, trace_of([(100, 201, 302)], extent=(512,) * 3), Config(arch="paper"))
     module, unit, row, column = 2, 4, 1203, 401
     assert read_dramsim3(path)[0] == ((((module * 8 + unit) * 2048 + row) * 1024 + column) * 2, 0)
 
 
 def test_cycles_count_requests_across_chunks_and_writes(path):
-    trace = trace_of(walk(1, 3 * exports.REQUESTS_A_WRITE + 5) % 39, pieces=2)
-    exports.write_dramsim3(path, trace)
+    trace = trace_of(walk(1, 3 * dram_traces.REQUESTS_A_WRITE + 5) % 39, pieces=2)
+    dram_traces.write_dramsim3(path, trace)
     assert [cycle for _, cycle in read_dramsim3(path)] == np.arange(6149).repeat(8).tolist()
 
 
 def test_a_bad_trace_leaves_the_old_file(path):
     path.write_text("old")
     with pytest.raises(InputError, match="outside the extent"):
-        exports.write_ramulator(path, trace_of([(1, 1, 1), (1, 1, 1), (1, 1, 40)]))
+        dram_traces.write_ramulator(path, trace_of([(1, 1, 1), (1, 1, 1), (1, 1, 40)]))
     assert path.read_text() == "old"
 
 
