@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
 from raycast.errors import InputError
-from raycast.files import atomic_path
+from raycast.files import atomic_path, check_writable
 
 Frame = NDArray[np.float32]
 """Rows x columns x premultiplied RGBA."""
@@ -25,8 +25,7 @@ def check_image_path(path: Path, frames: int = 1, size: int = 1) -> None:
     """Refuse, before any work is done, what `save_frames` could not write."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: a picture's name must end in {', '.join(SUFFIXES)}")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; a picture needs a file's name")
+    check_writable(path)
     if path.suffix.lower() == ".png" and frames * size**2 > MAX_PNG_PIXELS:
         raise InputError(
             f"{path}: a .png holds at most {MAX_PNG_PIXELS // size**2} frames of {size}x{size};"

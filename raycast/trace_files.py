@@ -31,7 +31,7 @@ def read_trace(
     path = Path(path)
     if extent is not None:
         check_extent(extent)
-    if is_zip(path):
+    if _is_zip(path):
         return _read_native(path, extent, mode)
     from raycast.trace_text import read_text
 
@@ -74,7 +74,7 @@ def write_native(path: Path | str, trace: Trace) -> int:
     return samples
 
 
-def is_zip(path: Path) -> bool:
+def _is_zip(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as stream:
@@ -83,7 +83,7 @@ def is_zip(path: Path) -> bool:
 
 def is_native(path: Path) -> bool:
     """Tells a trace from a volume saved as .npz, by its first member, which even a cut-off file has."""
-    if not is_zip(path):
+    if not _is_zip(path):
         return False
     with path.open("rb") as stream:
         return stream.read(64)[30:].startswith((_member(0).encode(), HEADER.encode()))

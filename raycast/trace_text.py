@@ -51,7 +51,7 @@ def write_text(path: Path, trace: Trace) -> int:
 
 def read_text(path: Path, extent: tuple[int, int, int] | None, mode: Mode | None) -> Trace:
     if not is_text(path):
-        raise InputError(f"{path}: not a trace: it is neither text nor a native trace")
+        raise InputError(f"{path}: not a trace: it is neither text in UTF-8 nor a native trace")
     with open_text(path) as stream:
         head = (stream.read(HEAD) + stream.readline(HEAD)).removesuffix("\n").split("\n")
     start, columns = find_table(head, HEADINGS)
@@ -69,7 +69,7 @@ def read_text(path: Path, extent: tuple[int, int, int] | None, mode: Mode | None
     decimal_commas = (";" in first or "\t" in first) and (mark == "," or max(bounds) <= 1000)
     body = _Body(path, bounds, start, columns, split_cells(first, 3), samples, decimal_commas)
     # A fault in the first block, an empty trace included, is reported before any work starts.
-    next(body.chunks())
+    next(body.chunks(), None)
     return Trace(bounds, mode, body.chunks, _made_by(stated), samples)
 
 
@@ -129,7 +129,7 @@ class _Body:
                 total += count
                 if count:
                     yield points[:count]
-        if not total:
+        if not total and self.samples != 0:
             raise InputError(
                 f"{self.path}: the trace holds no samples; expected lines of three numbers, x y z"
             )

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+# Differences and squares of data values must stay finite.
+MAX_VALUE = 1e150
+
 
 @dataclass(frozen=True, eq=False)
 class TransferFunction:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raycast.errors import InputError
-from raycast.readers.table import decimal_mark, find_table, is_text, open_text, split_cells, to_number
-from raycast.transfer import TransferFunction
+from raycast.readers.table import decimal_mark, find_table, open_text, split_cells, to_number
+from raycast.transfer import MAX_VALUE, TransferFunction
 from raycast.transfer_paraview import parse_paraview
 from raycast.transfer_presets import PRESETS, preset
 from raycast.volume import Volume
@@ -35,7 +35,7 @@ def choose_transfer(name_or_path: str | Path | None, volume: Volume) -> Transfer
 def read_transfer(path: Path) -> TransferFunction:
     with open_text(path) as stream:
         text = stream.read(MAX_CHARACTERS + 1)
-    if len(text) > MAX_CHARACTERS or not is_text(path):
+    if len(text) > MAX_CHARACTERS:
         raise InputError(
             f"{path}: a transfer function is CSV or JSON text of up to {MAX_CHARACTERS:,} characters"
         )
@@ -57,8 +57,8 @@ def _parse_csv(path: Path, text: str) -> NDArray[np.float64]:
     for index, cells in rows.items():
         try:
             row = [to_number(cells[place], mark) for place in columns.pick(cells)]
-            if not np.isfinite(row[0]):
-                raise InputError(f"the value {row[0]} is not finite")
+            if not abs(row[0]) <= MAX_VALUE:
+                raise InputError(f"the value {row[0]} is not finite, or is beyond {MAX_VALUE:g}")
             for name, number in zip(columns.names[1:], row[1:], strict=True):
                 if not 0 <= number <= 1:
                     raise InputError(f"{name} is {number:g}, but colour and opacity run from 0 to 1")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from raycast.colour_spaces import BLENDS
 from raycast.errors import InputError
+from raycast.transfer import MAX_VALUE
 
 Array = NDArray[np.float64]
 CURVE_STEPS = 64
@@ -28,7 +29,7 @@ def parse_paraview(path: Path, text: str) -> Array:
     if len(presets) > 1:
         names = ", ".join(str(preset.get("Name", "unnamed")) for preset in presets[:10])
         raise InputError(f"{path}: it holds {len(presets)} presets ({names}); export the one that you want")
-    colours = _blend(_quadruples(path, presets[0], "RGBPoints"), presets[0])
+    colours = _blend(_quadruples(path, presets[0], "RGBPoints"), _colour_space(path, presets[0]))
     if presets[0].get("Points"):
         opacities = _straighten(_quadruples(path, presets[0], "Points"))
     else:
@@ -46,20 +47,28 @@ def parse_paraview(path: Path, text: str) -> Array:
 def _quadruples(path: Path, preset: dict[str, Any], key: str) -> Array:
     try:
         rows = np.array(preset[key], np.float64).reshape(-1, 4)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, OverflowError):
         rows = np.empty((0, 4))
-    if not len(rows) or not np.isfinite(rows).all():
-        raise InputError(f"{path}: {key} must be a list of finite numbers, four for each point")
+    if not len(rows) or not (abs(rows) <= MAX_VALUE).all():
+        raise InputError(
+            f"{path}: {key} must be a list of finite numbers up to {MAX_VALUE:g}, four for each point"
+        )
     if rows[:, 1:].min() < 0 or rows[:, 1:].max() > 1 + 1e-6:
         raise InputError(f"{path}: in {key}, the three numbers after each value must lie from 0 to 1")
     rows[:, 1:] = rows[:, 1:].clip(max=1)
     return rows[np.argsort(rows[:, 0], kind="stable")]
 
 
-def _blend(colours: Array, preset: dict[str, Any]) -> Array:
-    """The colour points, with enough between them to follow the preset's colour space."""
-    space = str(preset.get("ColorSpace", "RGB")).lower().split("/")[0]
-    space += "wrap" if space == "hsv" and preset.get("HSVWrap") else ""
+def _colour_space(path: Path, preset: dict[str, Any]) -> str:
+    stated = preset.get("ColorSpace") or "RGB"
+    space = str(stated).lower().split("/")[0].strip().removeprefix("cie")
+    if space not in ("rgb", "step", *BLENDS):
+        raise InputError(f"{path}: ColorSpace {stated!r} is none of RGB, HSV, Lab, Diverging and Step")
+    return "hsvwrap" if space == "hsv" and preset.get("HSVWrap") else space
+
+
+def _blend(colours: Array, space: str) -> Array:
+    """The colour points, with enough between them to follow the colour space."""
     shares = np.linspace(0, 1, max(min(CURVE_STEPS, 1024 // len(colours)), 1) + 1)[1:-1]
     rows = [colours[0]]
     for start, end in pairwise(colours):

@@ -6,9 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raycast.errors import InputError
+from raycast.transfer import MAX_VALUE
 
 # Four links a cell must fit in 31 bits; at the limit a mesh takes about 10 GB while it is prepared.
 MAX_TETRAHEDRA = 100_000_000
+# The volume of a cell is a product of three coordinates.
+MAX_COORDINATE = 1e100
 HEIGHT = "height"
 # Labels that file formats and tools add, which are never the default field.
 BOOKKEEPING = ("gmsh:", "tetgen:ref", "vtk")
@@ -47,6 +50,8 @@ class Mesh:
         check_indices(cells, len(points))
         if not np.isfinite(points).all():
             raise InputError(f"vertex {np.argwhere(~np.isfinite(points))[0, 0]} has no finite position")
+        if (farthest := max(-float(points.min()), float(points.max()))) > MAX_COORDINATE:
+            raise InputError(f"a coordinate of {farthest:g} is beyond the limit of {MAX_COORDINATE:g}")
         for data, owners in ((self.point_data, points), (self.cell_data, cells)):
             for name, values in data.items():
                 if len(values) != len(owners):
@@ -76,12 +81,12 @@ class Mesh:
         """
         name = self._default_field() if name is None else name
         if found := self._named(name):
-            values = self.data[found].reshape(len(self.data[found]), -1).astype(np.float64)
+            values = self._columns(found).astype(np.float64)
             scalars = values[:, 0] if values.shape[1] == 1 else np.linalg.norm(values, axis=1)
             return Field(found, scalars, found not in self.point_data)
         whole, _, component = name.rpartition(":")
         if (found := self._named(whole)) and component.isdecimal():
-            values = self.data[found].reshape(len(self.data[found]), -1)
+            values = self._columns(found)
             if int(component) >= values.shape[1]:
                 raise InputError(f"field {found} has components 0 to {values.shape[1] - 1}, not {component}")
             return Field(name, values[:, int(component)].astype(np.float64), found not in self.point_data)
@@ -100,6 +105,12 @@ class Mesh:
         if not shown.any():
             raise InputError(f"no cell is left: each is blanked, collapsed or has no finite {scalar.name}")
         return shown
+
+    def _columns(self, name: str) -> np.ndarray:
+        values = self.data[name]
+        if (largest := max(map(abs, finite_range(values) or [0]))) > MAX_VALUE:
+            raise InputError(f"field {name} reaches {largest:g}, beyond the limit of {MAX_VALUE:g}")
+        return values.reshape(len(values), -1)
 
     def _named(self, name: str) -> str | None:
         alike = [known for known in self.data if known.lower() == name.lower()]

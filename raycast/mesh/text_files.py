@@ -1,5 +1,6 @@
 """Meshes that are plain tables of numbers: the tetrahedral .off, and TetGen's .node and .ele."""
 
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -8,20 +9,23 @@ from numpy.typing import NDArray
 from raycast.errors import InputError
 from raycast.mesh.files import beside
 from raycast.mesh.mesh import Mesh, check_size
+from raycast.readers.table import open_text
 
 
 class Rows:
     """A file's rows of numbers, a table at a time. Blank lines, `#` comments and a title are passed over."""
 
     def __init__(self, path: Path, prefix: str = "") -> None:
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        with open_text(path) as stream:
+            text = stream.read()
         lines = text.replace(",", " ").replace(";", " ").splitlines()
         if "#" in text:
             lines = [line.partition("#")[0] for line in lines]
         self._lines, self._prefix = lines, prefix
-        self._numbers = [number for number, line in enumerate(lines) if line.strip()]
-        while self._numbers and not lines[self._numbers[0]].split()[0].isdecimal():
-            self._numbers.pop(0)
+        filled = [number for number, line in enumerate(lines) if line.strip()]
+        self._numbers = list(
+            dropwhile(lambda number: not lines[number].split()[0].strip('"').isdecimal(), filled)
+        )
 
     def take(self, count: int, widths: tuple[int, ...], what: str) -> NDArray[np.float64]:
         """The next `count` rows, all as wide as the first, which must be one of `widths`."""

@@ -16,7 +16,7 @@ C_TYPES = {"uchar": "uint8", "char": "int8", "uint": "uint32", "int": "int32", "
 
 
 def read(path: Path, selection: Selection) -> Scan:
-    if not zipfile.is_zipfile(path) or path.suffix.lower() == ".npy":
+    if path.suffix.lower() == ".npy":
         with path.open("rb") as stream:
             return _read_npy(stream, path.stat().st_size, selection)
     with zipfile.ZipFile(path) as archive:

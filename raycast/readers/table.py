@@ -1,7 +1,6 @@
 """Tables of numbers in text, as people type them and spreadsheets save them."""
 
 import csv
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,24 +16,28 @@ COMMENT = re.compile(r'"?#(?!(N/A|NV|[A-Z/0]+[!?])"?([,;\t]|\s+[-\d]|$)).*')
 GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 
 
-def open_text(path: Path) -> TextIO:
-    if not path.is_file():
-        raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
-    with path.open("rb") as stream:
-        # By the byte-order mark alone: a spreadsheet's "Unicode text" is UTF-16.
-        encoding = json.detect_encoding(stream.read(4).replace(b"\0", b" "))
-    return path.open(encoding=encoding, errors="replace")
-
-
 def is_text(path: Path) -> bool:
-    with open_text(path) as stream:
-        return not re.search(r"[\x00-\x08]", stream.read(4096))
+    if not path.is_file():
+        cause = (
+            "it is a folder" if path.is_dir() else "not a regular file" if path.exists() else "no such file"
+        )
+        raise InputError(f"{path}: {cause}")
+    with path.open("rb") as stream:
+        return not re.search(rb"[\x00-\x08]", stream.read(4096))
+
+
+def open_text(path: Path) -> TextIO:
+    if not is_text(path):
+        raise InputError(f"{path}: it is not text in UTF-8")
+    return path.open(encoding="utf-8-sig", errors="replace")
 
 
 def split_cells(line: str, width: int) -> list[str]:
     """The cells of a line that should have `width` of them, without its comment; none if all are empty."""
     line = COMMENT.sub("", line.rstrip("\n"))
     line = line.replace("\N{MINUS SIGN}", "-").replace("\N{ZERO WIDTH NO-BREAK SPACE}", "")
+    if len(line) > csv.field_size_limit():
+        return [line]
     for separator in ";|\t,":
         if separator in line:
             cells = [

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from raycast.errors import InputError
+from raycast.mesh.files import is_mesh
 from raycast.readers.arrays import read_raw
 from raycast.readers.guard import reading
 from raycast.readers.scan import Scan, Selection, by
 from raycast.readers.voxels import survey, to_volume
+from raycast.trace_files import is_native
 from raycast.volume import Volume
 
 # Modules of this package, each with `read(path, selection) -> Scan`, and the names that they take.
@@ -92,12 +94,12 @@ def is_volume(path: Path) -> bool:
     """Whether the name, or DICOM's mark, says that this is meant as a volume."""
     return (
         path.is_dir()
-        or _reader_for(path) is not None
+        or reader_for(path) is not None
         or path.suffix.lower() in RAW_SUFFIXES + PICTURE_SUFFIXES
     )
 
 
-def _reader_for(path: Path) -> str | None:
+def reader_for(path: Path) -> str | None:
     for reader, suffixes in READERS.items():
         if path.name.lower().endswith(suffixes):
             return reader
@@ -131,14 +133,18 @@ def _is_grid(scan: Scan) -> bool:
 
 
 def _read_file(path: Path, selection: Selection) -> Scan:
-    reader = _reader_for(path)
+    reader = reader_for(path)
     as_raw = selection.shape is not None or selection.dtype is not None
+    if is_native(path):
+        raise InputError("it is a trace, not a volume; `voxmem sim` runs it")
     if (as_raw and (reader is None or path.suffix.lower() == ".img")) or (
         reader is None and path.suffix.lower() in RAW_SUFFIXES
     ):
         reader = "raw"
     elif path.suffix.lower() in PICTURE_SUFFIXES:
         raise InputError("it is a 2D image, not a 3D volume")
+    elif is_mesh(path):
+        raise InputError("it is a mesh, so options that describe a volume's file do not apply")
     elif reader is None:
         known = " ".join(suffix for suffixes in READERS.values() for suffix in suffixes)
         raise InputError(
@@ -146,6 +152,8 @@ def _read_file(path: Path, selection: Selection) -> Scan:
             "or raw bytes with --shape and --dtype"
         )
     _refuse_unused(reader, selection)
+    if selection.array and path.suffix.lower() == ".npy":
+        raise InputError("--array is only for VTK and .npz files")
     read = read_raw if reader == "raw" else import_module(f"raycast.readers.{reader}").read
     return read(path, selection)
 
@@ -156,7 +164,7 @@ def _read_folder(folder: Path, selection: Selection) -> Scan:
         for path in folder.rglob("*")
         if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
-    readers = {path: _reader_for(path) for path in files}
+    readers = {path: reader_for(path) for path in files}
     for reader in ("dicom", "tiff"):
         slices = [
             path for path in files if readers[path] == reader and (reader == "dicom" or path.parent == folder)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from raycast.errors import InputError
-from raycast.files import write_text
+from raycast.files import check_writable, write_text
 from sim.afr.settings import Compensation, Still
 from sim.cli.afr_options import (
     LIVE_FRAMES,
@@ -63,13 +63,15 @@ def command(
         from sim.afr.charts import trade_off_chart
         from sim.afr.study import study
 
+        files = ["afr-latency.svg"] if curve else []
+        for name in files:
+            check_writable(out / name)
         with progress_bar() as progress:
             described = farm.farm(_frame_times(source, farm, shot, memory, progress))
             progress("Simulating", None)
             found = study(described, compensation, target_fps=target_fps, curve=curve, seed=seed)
         title = f"{described.nodes}-node farm, {described.regime} regime (modelled; 95% intervals)"
         rows, facts, curve_rows = found.rows(), found.summary(), found.curve_rows()
-        files = ["afr-latency.svg"] if curve else []
         for name in files:
             write_text(out / name, trade_off_chart(found.curve))
     if as_json:
@@ -113,9 +115,9 @@ def _run_live(
     from raycast.grid.scene import Scene
     from raycast.images import save_frames
     from raycast.montecarlo import check_iterations
-    from sim.afr.crew import open_cluster
     from sim.afr.live import check_farm, run_farm
     from sim.afr.still import average_frames, split_screen
+    from sim.cluster import open_cluster
 
     view, periods = shot.view(), farm.parsed_periods()
     if live.still and (periods or compensation != Compensation()):

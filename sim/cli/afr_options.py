@@ -132,9 +132,7 @@ class LiveOptions:
     ] = None
     still: Annotated[
         Still | None,
-        _option(
-            "Live farm", "Keep the camera still: split the screen, or average frames.", case_sensitive=False
-        ),
+        _option("Live farm", "Keep the camera still: split the screen, or average frames."),
     ] = None
     iterations: Annotated[int, _option("Live farm", "For mfr: paths a pixel in each frame.")] = 16
 

@@ -10,6 +10,7 @@ import typer
 
 from raycast.errors import InputError
 from raycast.settings import Casting, Order, Sampling, View
+from sim.cli.destinations import check_outputs
 from sim.cli.output import JsonFlag, notes, print_json, print_table, progress_bar
 from sim.cli.view_options import SamplingOptions, ViewOptions
 from sim.cli.volume_options import VolumeOptions
@@ -57,8 +58,7 @@ def command(
     views = view.views()
     if out:
         check_image_path(out, len(views), view.size)
-    if timeline and timeline.is_dir():
-        raise InputError(f"{timeline} is a folder; a timeline needs a file's name")
+    check_outputs([out, timeline], source.path, source.tf)
     if cell.scene and (source != VolumeOptions() or view != ViewOptions() or sampling != SamplingOptions()):
         raise InputError(
             "--scene has its own objects and camera, so it takes no file, view or sampling options"

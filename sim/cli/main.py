@@ -1,32 +1,50 @@
-"""The `voxmem` program: its commands and exit status."""
+"""How the `voxmem` program ends. It imports the rest late, so that an early Ctrl-C is quiet too."""
 
+import io
+import signal
 import sys
-from importlib import import_module
+from typing import NoReturn
 
-import typer
-
-from hdl.errors import ConfigError
-from raycast.errors import InputError
-from sim.cli.groups import with_groups
-from sim.cli.output import notes
-from sim.errors import DesignHang, ToolError
-
-# Each is a module of this package with a function `command`.
-COMMANDS = ["run", "trace", "sim", "sweep", "info", "render", "cell", "afr", "reproduce", "verilog", "synth"]
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for name in COMMANDS:
-    app.command(name)(with_groups(import_module(f"sim.cli.{name}").command))
-
-
-@app.callback()
-def describe() -> None:
-    """A workbench for volume-rendering hardware. Exit status: 0 good, 1 a check failed, 2 bad input."""
+INTERRUPTED = 130
+STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
 def main() -> None:
+    # These unwind as Ctrl-C does, which removes scratch files and closes simulators. `nohup` is respected.
+    caught = [number for number in STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
+    try:
+        for number in caught:
+            signal.signal(number, signal.default_int_handler)
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    finally:
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _run() -> None:
+    from hdl.errors import ConfigError
+    from raycast.errors import InputError
+    from sim.cli.app import app
+    from sim.errors import DesignHang, ToolError
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A file's name may hold any bytes.
     try:
         app()
-    except (InputError, ConfigError, ToolError, OSError, DesignHang) as error:
-        notes.print(f"voxmem: {error}")
-        sys.exit(1 if isinstance(error, DesignHang) else 2)
+    except DesignHang as error:
+        _fail(error, 1)
+    except (InputError, ConfigError, ToolError) as error:
+        _fail(error, 2)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error, 2)
+    except MemoryError:
+        _fail("there is not enough memory; use a smaller volume or --size", 2)
+
+
+def _fail(cause: object, status: int) -> NoReturn:
+    from sim.cli.output import notes
+
+    notes.print(f"voxmem: {cause}")
+    sys.exit(status)

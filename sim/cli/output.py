@@ -1,6 +1,7 @@
 """What commands print: results on standard output, progress and notes on standard error."""
 
 import json
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Annotated
@@ -10,13 +11,26 @@ from rich.console import Console
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
+NOTHING_SEEN = "Nothing is visible: the view misses the object, or all of it is transparent."
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Carry on unread, as after `| head`, so that the exit status still tells of the checks."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 # Markup is off so that brackets in a user's file name stay text.
-results = Console(markup=False, highlight=False, emoji=False)
-notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+results = _Console(markup=False, highlight=False, emoji=False)
+notes = _Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def print_json(result: Mapping[str, object]) -> None:
-    print(json.dumps(result, indent=1, allow_nan=False))
+    try:
+        print(json.dumps(result, indent=1, allow_nan=False), flush=True)
+    except BrokenPipeError:
+        results.on_broken_pipe()
 
 
 def print_table(title: str, rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> None:

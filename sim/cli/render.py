@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from raycast.settings import Sampling, View
-from sim.cli.output import JsonFlag, print_json, progress_bar, results
+from sim.cli.destinations import check_outputs
+from sim.cli.output import NOTHING_SEEN, JsonFlag, notes, print_json, progress_bar, results
 from sim.cli.view_options import SamplingOptions, ViewOptions
 from sim.cli.volume_options import VolumeOptions
 
@@ -29,17 +30,23 @@ def command(
 
     views = view.views()
     check_image_path(out, len(views), view.size)
+    check_outputs([out], source.path, source.tf)
     draw = _renderer(source, sampling.sampling())
-    started = time.perf_counter()
+    started, seen = time.perf_counter(), False
     with progress_bar() as show:
 
         def frames() -> Iterator["Frame"]:
+            nonlocal seen
             for done, each in enumerate(views):
                 show("Rendering", done / len(views))
-                yield draw(each)
+                frame = draw(each)
+                seen = seen or bool(frame.any())
+                yield frame
 
         save_frames(out, frames())
     seconds = time.perf_counter() - started
+    if not seen:
+        notes.print(NOTHING_SEEN)
     if json:
         print_json({"image": str(out), "size": view.size, "frames": len(views), "wall_seconds": seconds})
     else:

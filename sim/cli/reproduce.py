@@ -18,7 +18,7 @@ HEADER = ("Figure", "Published", "Ours", "Basis", "Remark")
 def command(
     paper: Annotated[
         Paper | None,
-        typer.Argument(help="Whose figures.", show_default="all that can run", case_sensitive=False),
+        typer.Argument(help="Whose figures.", show_default="all that can run"),
     ] = None,
     meshes: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="For vfray: where its two PLOT3D data sets are.")

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from raycast.files import write_text
+from sim.cli.destinations import check_outputs
 from sim.cli.engine_options import DEFAULT_OUT, EngineOptions
 from sim.cli.memory_options import MemoryOptions
 from sim.cli.output import JsonFlag, progress_bar
@@ -31,6 +32,7 @@ def command(
     shot, config = casting.shot(), memory.config()
     image = "image.png" if shot.frames == 1 else "image.gif"
     with staged(out, [image, REPORT, RESULT]) as scratch, progress_bar() as progress:
+        check_outputs([out / name for name in (image, REPORT, RESULT)], source.path, source.tf, memory.part)
         drive = engine.drive(scratch)
         progress(f"Reading {source.name}", None)
         volume, transfer = source.load()

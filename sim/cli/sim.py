@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from raycast.files import check_writable
 from raycast.settings import Mode
 from sim.cli.engine_options import DEFAULT_OUT, EngineOptions
 from sim.cli.memory_options import MemoryOptions
@@ -31,11 +32,13 @@ def command(
 ) -> None:
     """Drive the memory with a saved or hand-made trace."""
     config, drive = memory.config(), engine.drive(out)
-    from raycast.trace_files import read_trace
+    if drive.waves:
+        check_writable(drive.waves)
+    from raycast.readers.describe import open_trace
     from sim.simulate import simulate_trace
 
     with progress_bar() as progress:
-        trace = read_trace(path, None if extent is None else parse_triple("--extent", extent, int), mode)
+        trace = open_trace(path, None if extent is None else parse_triple("--extent", extent, int), mode)
         result = simulate_trace(trace, config, drive, progress)
     files = [result.waves] if result.waves else []
     finish(

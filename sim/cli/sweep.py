@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from raycast.errors import InputError
+from sim.cli.destinations import check_outputs
 from sim.cli.engine_options import DEFAULT_OUT, EngineOptions
 from sim.cli.output import JsonFlag, notes, print_json, print_table, progress_bar
 from sim.cli.volume_options import VolumeOptions
@@ -112,6 +113,7 @@ def command(
 
     check_workers(workers, scheduler)
     with staged(out, [REPORT, STORE, *FILES]) as scratch, progress_bar() as progress:
+        check_outputs([out / name for name in (REPORT, STORE, *FILES)], source.path, source.tf, config)
         progress(f"Reading {source.name}", None)
         volume, transfer = source.load()
         try:

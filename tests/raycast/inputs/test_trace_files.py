@@ -106,9 +106,10 @@ def test_a_failed_write_keeps_the_old_file(tmp_path, write):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-def test_only_a_native_trace_may_be_empty(tmp_path):
-    write_native(tmp_path / "t", Trace((4, 4, 4), Mode.FAST, lambda: iter([])))
-    assert points_of(read_trace(tmp_path / "t")) == []
+def test_only_a_trace_that_says_so_may_be_empty(tmp_path):
+    for write in (write_native, write_text):
+        write(tmp_path / "t", Trace((4, 4, 4), Mode.FAST, lambda: iter([])))
+        assert points_of(read_trace(tmp_path / "t")) == []
     for text in ("", "\n", "# nothing\nx y z\n"):
         with pytest.raises(InputError, match="no samples"):
             read(tmp_path, text)
@@ -144,8 +145,10 @@ def test_text_as_people_save_it(tmp_path, text):
     assert read(tmp_path, text) == [[1, 2, 3], [4, 5, 6]]
 
 
-def test_a_spreadsheets_unicode_text(tmp_path):
-    assert read(tmp_path, "x\ty\tz\r\n1\t2\t3\r\n", "utf-16") == [[1, 2, 3]]
+def test_text_is_utf_8_where_it_matters(tmp_path):
+    assert read(tmp_path, "Tête\n1 2 3\n", "latin-1") == [[1, 2, 3]]
+    with pytest.raises(InputError, match="UTF-8"):
+        read(tmp_path, "x\ty\tz\r\n1\t2\t3\r\n", "utf-16")
 
 
 @pytest.mark.parametrize(
