@@ -44,10 +44,11 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         config: Any = numba.config
+        njit: Callable[..., Callable[[Function], Function]] = numba.njit
         users_folder = config.CACHE_DIR
         config.CACHE_DIR = str(cache_folder() / "kernels" / fingerprint(function.__module__))
         try:
-            return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **options)(function)
+            return njit(cache=True, nogil=True, no_cfunc_wrapper=True, **options)(function)
         finally:
             config.CACHE_DIR = users_folder
 
