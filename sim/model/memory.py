@@ -26,7 +26,8 @@ class Profile:
     """What the model knows beyond the counts.
 
     clocks: where the cycles went; the values add up to them. A clock in which nothing retires is charged
-        to whatever held up the slowest unit.
+        to lockstep or the queue limit if it would be lost with every page open too, and otherwise to
+        whatever held up the slowest unit.
     latencies: how many requests took each number of clocks; the last entry holds all longer ones.
     commands: rows of (clock, chip, command) for the first `LOGGED_CLOCKS`, numbered as in `sim.commands`.
     """

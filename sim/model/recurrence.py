@@ -237,10 +237,11 @@ def advance(
                 reads[chip] += 1
                 last_read = max(last_read, clock)
 
-            wait = last_read + design.read_to_retire - (retire + 1)
             retire += 1
+            wait = last_read + design.read_to_retire - retire
             if wait > 0:
-                handshake = min(wait, design.read_to_retire * design.lockstep)
+                # The wait that there would be with every page open is not the fault of a miss or refresh.
+                handshake = min(wait, max(arrival + design.read_to_retire - retire, 0))
                 totals[HANDSHAKE_WAIT] += handshake
                 totals[cause] += wait - handshake
                 retire += wait

@@ -78,6 +78,16 @@ def test_a_miss_in_lockstep_adds_precharge_and_activate():
     assert (twice.cycles - once.cycles, twice.page_hits) == (10 * (3 + 2 + 2), 0)
 
 
+def test_a_miss_is_not_charged_the_wait_that_a_hit_would_have_too():
+    config = Config(queue_depth=1)
+    hits, misses = (
+        model(points, config).profile.clocks for points in (np.full((20, 3), 5, np.uint16), thrashing(20))
+    )
+    assert misses["queue limit"] == hits["queue limit"] > 0
+    # The first finds its bank closed already.
+    assert misses["page misses"] == 20 * config.timing.t_rcd + 19 * config.timing.t_rp
+
+
 def test_a_position_outside_the_extent_is_refused():
     with pytest.raises(InputError, match="position 3, 20, 1 is outside the extent 30x20x10"):
         model(np.array([[29, 19, 9], [3, 20, 1]], np.uint16), extent=(30, 20, 10))
