@@ -1,5 +1,7 @@
 """How the `voxmem` program ends. It imports the rest late, so that an early Ctrl-C is quiet too."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -10,6 +12,10 @@ STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM"
 
 
 def main() -> None:
+    # Numba and Amaranth make a great many objects that last. Searching them for garbage, as they are made
+    # and again at exit, would take a third of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # These unwind as Ctrl-C does, which removes scratch files and closes simulators. `nohup` is respected.
     caught = [number for number in STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
     try:
