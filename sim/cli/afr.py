@@ -21,6 +21,7 @@ from sim.cli.afr_options import (
 from sim.cli.engine_options import DEFAULT_OUT
 from sim.cli.memory_options import MemoryOptions
 from sim.cli.output import JsonFlag, print_json, print_table, progress_bar, results
+from sim.cli.shot_options import ShotOptions
 from sim.cli.volume_options import VolumeOptions
 from sim.progress import Progress
 from sim.report.folder import staged
@@ -50,6 +51,8 @@ def command(
             raise InputError(
                 "a live farm measures its own times; of a simulation's options it takes --nodes and --periods"
             )
+        if memory != MemoryOptions() or (shot.spes, shot.order) != (ShotOptions.spes, ShotOptions.order):
+            raise InputError("a live farm uses real cores, so it takes no options of the memory or Cell")
         name = f"{live.still}.png" if live.still else "afr.gif"
         with staged(out, [name]) as scratch, progress_bar() as progress:
             ran = _run_live(source, farm, compensation, live, shot, seed, scratch / name, progress)

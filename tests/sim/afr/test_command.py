@@ -81,3 +81,9 @@ def test_reproduction(tmp_path):
     with (tmp_path / "afr.csv").open() as file:
         assert float(list(csv.DictReader(file))[-1]["dynamic_mean"]) == pytest.approx(0.21, abs=0.01)
     assert sorted(comparison.files) == sorted(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("option", [("--chips", 8), ("--spes", 2), ("--order", "ray")])
+def test_a_live_farm_refuses_options_that_it_would_ignore(option, tmp_path):
+    outcome = voxmem("afr", "--live", *option, "--out", tmp_path)
+    assert outcome.status == 2 and "real cores" in outcome.stderr
