@@ -30,6 +30,8 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 TRACE_V1 = Path(__file__).parent / "raycast/inputs/trace-v1.npz"
+NUMBER = rb"\d[\d.]*"
+EXTREMES = [b"0", b"-1", b"nan", b"1e308", b"-1e308", b"1e100", b"1e-320", b"9" * 25]
 WORDS = [
     *(b"", b"0", b"1", b"-1", b"0.5", b"1,5", b"300", b"65536", b"2147483647", b"9" * 25, b"9" * 400),
     *(b"nan", b"NaN", b"inf", b"1e308", b"-1e308", b"1e100", b"1e29", b"1e-320", b"x", b"true", b"null"),
@@ -42,8 +44,10 @@ WORDS = [
 def damaged(draw, content):
     """After up to three slips: a word replaced or added, a line lost or doubled, a byte changed, a cut."""
     for _ in range(draw(st.integers(1, 3))):
-        slip = draw(st.sampled_from(["number", "number", "word", "add", "line", "byte", "cut"]))
-        pattern = {"number": rb"\d[\d.]*", "word": rb"[\w.]+", "line": rb".*\n"}.get(slip, rb"(?s).")
+        slip = draw(st.sampled_from(["extreme", "number", "word", "add", "line", "byte", "cut"]))
+        pattern = {"extreme": NUMBER, "number": NUMBER, "word": rb"[\w.]+", "line": rb".*\n"}.get(
+            slip, rb"(?s)."
+        )
         if spans := [found.span() for found in re.finditer(pattern, content)]:
             start, end = draw(st.sampled_from(spans))
             if slip == "cut":
@@ -53,7 +57,7 @@ def damaged(draw, content):
             elif slip == "byte":
                 new = draw(st.binary(min_size=1, max_size=1))
             else:
-                new = draw(st.sampled_from(WORDS if len(content) < 10**4 else WORDS[:4]))
+                new = draw(st.sampled_from(EXTREMES if slip == "extreme" or len(content) > 10**4 else WORDS))
             content = content[:start] + new + content[start if slip == "add" else end :]
     return content
 
@@ -142,7 +146,7 @@ def test_a_damaged_file_is_read_soundly_or_refused(tmp_path, name):
     (read, content), path = FILES[name], tmp_path / name
     read(path)
 
-    @settings(max_examples=60)
+    @settings(max_examples=120)
     @given(damaged(content))
     def check(content):
         path.write_bytes(content)

@@ -116,7 +116,11 @@ class _Source:
         check_length(self.path, count * (dtype.itemsize if self.binary else 1), self.stream.tell())
         if self.binary:
             return np.fromfile(self.stream, dtype.newbyteorder(">"), count)
-        values = np.fromfile(self.stream, dtype, count, sep=" ")
+        # Read straight into a narrow type, a number that is too large would wrap.
+        narrow = dtype.kind != "f" and dtype.itemsize < 8
+        values = np.fromfile(self.stream, np.int64 if narrow else dtype, count, sep=" ")
         if len(values) < count:
             raise EOFError(f"the header promises {count:,} values, but there are {len(values):,}")
-        return values
+        if narrow and (wrong := values[values != values.astype(dtype)]).size:
+            raise InputError(f"the value {wrong[0]} does not fit its array's type, {kind}")
+        return values.astype(dtype, copy=False)

@@ -3,12 +3,16 @@
 import atexit
 import gc
 import io
+import os
 import signal
 import sys
+import threading
+import traceback
+from types import FrameType
 from typing import NoReturn
 
 INTERRUPTED = 130
-STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def main() -> None:
@@ -16,17 +20,27 @@ def main() -> None:
     # and again at exit, would take a third of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    # These unwind as Ctrl-C does, which removes scratch files and closes simulators. `nohup` is respected.
-    caught = [number for number in STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
+    # A signal that is ignored, as under `nohup`, stays so.
+    defaults = signal.SIG_DFL, signal.default_int_handler
+    before = {number: was for number in STOP_SIGNALS if (was := signal.getsignal(number)) in defaults}
     try:
-        for number in caught:
-            signal.signal(number, signal.default_int_handler)
+        for number in before:
+            signal.signal(number, _interrupt)
         _run()
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     finally:
-        for number in caught:
-            signal.signal(number, signal.SIG_DFL)
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Unwind, which removes scratch files and closes simulators."""
+    modules = (caller.f_globals.get("__name__", "") for caller, _ in traceback.walk_stack(frame))
+    if not any(module.startswith("llvmlite.binding") for module in modules):
+        raise KeyboardInterrupt
+    # An exception in a callback from LLVM would be printed and lost, so ask again in a moment.
+    threading.Timer(0.02, os.kill, (os.getpid(), number)).start()
 
 
 def _run() -> None:

@@ -27,6 +27,8 @@ TEXTS = {
     "far.off": "4 1\n0 0 0 1\n1e308 0 0 2\n0 1 0 3\n0 0 1 4\n0 1 2 3\n",
     "hot.off": "4 1\n0 0 0 1\n1 0 0 -1e308\n0 1 0 3\n0 0 1 4\n0 1 2 3\n",
     "scan.nhdr": "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 2 2\nencoding: raw\ndata file: data.raw\n",
+    "wrap.vtk": "# vtk DataFile Version 3.0\n\nASCII\nDATASET STRUCTURED_POINTS\nDIMENSIONS 2 2 2\n"
+    "POINT_DATA 8\nSCALARS a unsigned_char\n1 2 3 4 5 6 7 300\n",
     "data.raw": "12345678",
     "slices/1.dcm": "a slice",
 }
@@ -79,6 +81,7 @@ def contents():
         ("render m.off --spacing 1x1x2", "it is a mesh"),
         ("render far.off", "beyond the limit"),
         ("run hot.off", "beyond the limit"),
+        ("info wrap.vtk", "300 does not fit"),
         ("info v.npy --array density", "--array is only for"),
         ("render v.npy --tf space.json", "ColorSpace 'Oklab'"),
         ("render v.npy --tf wide.csv", "line 1: the value"),
@@ -154,3 +157,23 @@ def test_stopping_a_run_leaves_the_earlier_output_and_nothing_else(stop):
         process.send_signal(stop)
         assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
     assert contents() == before
+
+
+def test_ctrl_c_while_llvm_calls_back_is_not_lost():
+    program = """
+import signal, time, llvmlite.binding as llvm, sim.cli.main as program
+
+def compile_slowly():
+    llvm.initialize_native_target(), llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_default_triple().create_target_machine()
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    engine.set_object_cache(lambda *_: signal.raise_signal(signal.SIGINT))
+    engine.finalize_object()
+    time.sleep(5)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+program._run = compile_slowly
+program.main()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")
