@@ -13,7 +13,7 @@ from hdl.register_map import Register, register_map
 from hdl.top import MARK, settings, top_component, with_banner
 from hdl.verilog import to_verilog
 from raycast.errors import InputError
-from raycast.files import write_text
+from raycast.files import check_writable, write_text
 from sim.rtl.build import VERILOG, board_parameters
 
 FILES = {
@@ -68,8 +68,7 @@ def write_verilog(config: Config, out: Path | str, bus: Bus = Bus.NATIVE) -> Exp
     A file of such a name that voxmem did not write is left alone, and is an error if it is in the way.
     """
     out = Path(out)
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file; the Verilog needs a folder")
+    check_writable(out / "voxmem.v")
     top, bus, lines = top_component(config, bus), Bus(bus), settings(config, bus)
     ports = port_list(top, adds_clock=bus == Bus.NATIVE)
     modules, registers = {"voxmem": ports}, register_map(config) if bus == Bus.AXI else []

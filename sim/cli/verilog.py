@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from hdl.bus import Bus
-from raycast.files import check_writable
 from sim.cli.memory_options import MemoryOptions
 from sim.cli.output import JsonFlag, print_json, print_table
 
@@ -18,7 +17,6 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the Verilog, its port list and a simulation model of the SDRAMs."""
-    check_writable(out / "voxmem.v")
     from sim.export import FILES, write_verilog
 
     exported = write_verilog(memory.config(), out, bus)

@@ -129,7 +129,7 @@ def test_the_command_replaces_its_own_files_and_no_others(tmp_path):
         (["--clock-mhz", 200], "clock_mhz 200 is too fast"),
         (["--chips", 8, "--lanes", 8], "lanes 8 needs"),
         (["--part", "absent.toml"], "there is no file"),
-        (["--out", __file__], "needs a folder"),
+        (["--out", __file__], "not a folder"),
     ],
 )
 def test_bad_input_writes_nothing(tmp_path, options, message):
