@@ -1,5 +1,6 @@
 """The options that name a volume and its transfer function."""
 
+import gc
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from raycast.volume import Volume
 
 DEFAULT_PHANTOM = 256
+LARGE_BYTES = 32 << 20
 TF_HELP = (
     "Transfer function: a CSV or ParaView JSON file, or auto (the default, fitted to the histogram), "
     "surface, mr, mr-angio, fog, ct-bone, ct-angio, ct-skin or ct-lung."
@@ -113,7 +115,11 @@ class VolumeOptions(FileOptions):
             if path.suffix.lower() not in (".vtk", ".vti", ".npz"):
                 raise InputError(f"--field is for meshes and VTK files, but {path} is neither")
             selection.setdefault("array", self.field)
-        return read_volume(path, **selection)
+        volume = read_volume(path, **selection)
+        if volume.voxels.nbytes > LARGE_BYTES:
+            # Errors that libraries catch as they are imported keep the reader's frames, and its data, alive.
+            gc.collect()
+        return volume
 
     def _make_phantom(self) -> "Volume":
         from raycast.phantom import vessel_phantom
