@@ -3,58 +3,51 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Annotated
 
 from raycast.errors import InputError
 from sim.afr.settings import MAX_HOLD, Compensation, Distribution, Farm, Regime, Still, check_z
+from sim.cli.groups import panel
 from sim.cli.shot_options import ShotOptions
 
 DEFAULT_Z = 0.75
 TURN_FRAMES, LIVE_FRAMES, LIVE_WORKERS = 36, 200, 4
 
 
-def _option(panel: str, text: str, *names: str, **details: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel=panel, **details)
+_farm, _compensation, _live = panel("Farm"), panel("Compensation"), panel("Live farm")
 
 
 @dataclass(frozen=True)
 class FarmOptions:
     nodes: Annotated[
         int | None,
-        _option("Farm", "Nodes.", "--nodes", "--workers", show_default=f"{Farm.nodes}; live, {LIVE_WORKERS}"),
+        _farm("Nodes.", "--nodes", "--workers", show_default=f"{Farm.nodes}; live, {LIVE_WORKERS}"),
     ] = None
     periods: Annotated[
-        str | None, _option("Farm", "Each node's seconds a frame.", metavar="T1,T2,...", show_default=False)
+        str | None, _farm("Each node's seconds a frame.", metavar="T1,T2,...", show_default=False)
     ] = None
-    z: Annotated[
-        float | None, _option("Farm", "The shortest time over the longest.", show_default=str(DEFAULT_Z))
-    ] = None
+    z: Annotated[float | None, _farm("The shortest time over the longest.", show_default=str(DEFAULT_Z))] = (
+        None
+    )
     regime: Annotated[
         Regime | None,
-        _option(
-            "Farm",
+        _farm(
             "What varies: nodes (static), frames (dynamic) or both.",
             show_default="dynamic; static with --periods",
         ),
     ] = None
-    frame_z: Annotated[
-        float | None, _option("Farm", "For --regime both: the frames' own z.", show_default="--z")
-    ] = None
-    distribution: Annotated[Distribution, _option("Farm", "How times lie between z and 1.")] = (
-        Farm.distribution
+    frame_z: Annotated[float | None, _farm("For --regime both: the frames' own z.", show_default="--z")] = (
+        None
     )
-    frame_seconds: Annotated[float | None, _option("Farm", "The longest time.", show_default="1")] = None
-    times: Annotated[Path | None, _option("Farm", "Measured frame times, one a line.", metavar="FILE")] = None
-    turn: Annotated[
-        bool, _option("Farm", "Take frame times from a VOXMEM turn on the cycle model.", "--turn")
-    ] = False
+    distribution: Annotated[Distribution, _farm("How times lie between z and 1.")] = Farm.distribution
+    frame_seconds: Annotated[float | None, _farm("The longest time.", show_default="1")] = None
+    times: Annotated[Path | None, _farm("Measured frame times, one a line.", metavar="FILE")] = None
+    turn: Annotated[bool, _farm("Take frame times from a VOXMEM turn on the cycle model.", "--turn")] = False
     turn_seconds: Annotated[
         float | None,
-        _option("Farm", "Follow those times in order, once in so many seconds.", show_default="at random"),
+        _farm("Follow those times in order, once in so many seconds.", show_default="at random"),
     ] = None
-    tick: Annotated[float, _option("Farm", "Seconds between the manager's tasks.")] = Farm.tick
+    tick: Annotated[float, _farm("Seconds between the manager's tasks.")] = Farm.tick
 
     def parsed_periods(self) -> tuple[float, ...] | None:
         if self.periods is None:
@@ -105,17 +98,15 @@ class FarmOptions:
 class CompensationOptions:
     hold: Annotated[
         float | None,
-        _option(
-            "Compensation", "The longest wait in the reorder buffer, in mean frame times.", show_default="0"
-        ),
+        _compensation("The longest wait in the reorder buffer, in mean frame times.", show_default="0"),
     ] = None
     buffer: Annotated[
         int | None,
-        _option("Compensation", "The most frames that wait in it.", show_default="as --hold needs"),
+        _compensation("The most frames that wait in it.", show_default="as --hold needs"),
     ] = None
     predict: Annotated[
         bool,
-        _option("Compensation", "Draw the camera predicted for each node's finishing time.", "--predict"),
+        _compensation("Draw the camera predicted for each node's finishing time.", "--predict"),
     ] = False
 
     def compensation(self) -> Compensation:
@@ -126,15 +117,15 @@ class CompensationOptions:
 
 @dataclass(frozen=True)
 class LiveOptions:
-    live: Annotated[bool, _option("Live farm", "Render real frames on Dask workers.", "--live")] = False
+    live: Annotated[bool, _live("Render real frames on Dask workers.", "--live")] = False
     scheduler: Annotated[
-        str | None, _option("Live farm", "A Dask cluster.", metavar="ADDRESS", show_default="local processes")
+        str | None, _live("A Dask cluster.", metavar="ADDRESS", show_default="local processes")
     ] = None
     still: Annotated[
         Still | None,
-        _option("Live farm", "Keep the camera still: split the screen, or average frames."),
+        _live("Keep the camera still: split the screen, or average frames."),
     ] = None
-    iterations: Annotated[int, _option("Live farm", "For mfr: paths a pixel in each frame.")] = 16
+    iterations: Annotated[int, _live("For mfr: paths a pixel in each frame.")] = 16
 
     @property
     def wanted(self) -> bool:
@@ -145,8 +136,7 @@ class LiveOptions:
 class FarmShotOptions(ShotOptions):
     frames: Annotated[
         int | None,
-        _option(
-            "View",
+        panel("View")(
             "Frames of the turn, of the live farm, or to average.",
             show_default=f"{TURN_FRAMES}; {LIVE_FRAMES}; one a node",
         ),

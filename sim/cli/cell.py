@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from raycast.errors import InputError
 from raycast.settings import Casting, Order, Sampling, View
 from sim.cli.destinations import check_outputs
+from sim.cli.groups import panel
 from sim.cli.output import JsonFlag, notes, print_json, print_table, progress_bar
 from sim.cli.view_options import SamplingOptions, ViewOptions
 from sim.cli.volume_options import VolumeOptions
@@ -23,8 +24,7 @@ if TYPE_CHECKING:
 TIMELINE_TASKS = 20_000
 
 
-def _option(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="Cell")
+_option = panel("Cell")
 
 
 @dataclass(frozen=True)

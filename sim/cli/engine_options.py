@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Annotated
 
 from raycast.errors import InputError
+from sim.cli.groups import panel
 from sim.engines import Drive, Engine
 
 DEFAULT_OUT = Path("voxmem-out")
 
 
-def _option(text: str, *names: str, **details: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="Simulation", **details)
+_option = panel("Simulation")
 
 
 @dataclass(frozen=True)

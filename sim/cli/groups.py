@@ -6,6 +6,13 @@ from collections.abc import Callable
 from dataclasses import is_dataclass
 from typing import Any
 
+import typer
+
+
+def panel(title: str) -> Callable[..., Any]:
+    """Makes options, from their help and any names, that `--help` lists under `title`."""
+    return lambda text, *names, **details: typer.Option(*names, help=text, rich_help_panel=title, **details)
+
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter as options, and hand the command the dataclass."""

@@ -3,17 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import typer
-
 from hdl.config import Arch, Config
 from hdl.layout import LayoutKind
 from hdl.part_files import find_part
 from hdl.parts import PRESETS
+from sim.cli.groups import panel
 from sim.cli.volume_options import parse_triple
 
-
-def _option(text: str, **details: Any) -> Any:
-    return typer.Option(help=text, rich_help_panel="Memory", **details)
+_option = panel("Memory")
 
 
 @dataclass(frozen=True)

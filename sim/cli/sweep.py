@@ -10,6 +10,7 @@ import typer
 from raycast.errors import InputError
 from sim.cli.destinations import check_outputs
 from sim.cli.engine_options import DEFAULT_OUT, EngineOptions
+from sim.cli.groups import panel
 from sim.cli.output import JsonFlag, notes, print_json, print_table, progress_bar
 from sim.cli.volume_options import VolumeOptions
 from sim.engines import Engine
@@ -33,8 +34,7 @@ def _flag(name: str, text: str) -> Any:
     return typer.Option(name, help=text, rich_help_panel=PANEL)
 
 
-def _running(text: str, **details: Any) -> Any:
-    return typer.Option(help=text, rich_help_panel="Running", **details)
+_running = panel("Running")
 
 
 @dataclass(frozen=True)

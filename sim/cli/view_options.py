@@ -1,19 +1,13 @@
 """Options that say where the eye is and how rays are sampled."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
-
-import typer
+from typing import Annotated
 
 from raycast.settings import Mode, Sampling, View, turn
+from sim.cli.groups import panel
 
-
-def _view(text: str, **details: Any) -> Any:
-    return typer.Option(help=text, rich_help_panel="View", **details)
-
-
-def _sampling(text: str, **details: Any) -> Any:
-    return typer.Option(help=text, rich_help_panel="Sampling", **details)
+_view = panel("View")
+_sampling = panel("Sampling")
 
 
 @dataclass(frozen=True)
