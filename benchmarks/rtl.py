@@ -22,7 +22,7 @@ from raycast.trace import Trace
 from raycast.transfer_files import choose_transfer
 from sim.engines import Drive, Engine
 from sim.rtl.build import build
-from sim.rtl.port_bench import start_clock
+from sim.rtl.port_bench import PortBench, start_clock
 from sim.run import cast_trace
 from sim.simulate import simulate_trace
 
@@ -31,7 +31,18 @@ PER_CLOCK_REQUESTS = 60_000
 
 
 @cocotb.test()
-async def touch_every_clock(board: Any) -> None:
+async def checking(board: Any) -> None:
+    """The bench that users are offered. Like the feeder, it has every SDRAM pin checked."""
+    bench, points = PortBench(board, Config()), np.load("points.npy")
+    await bench.reset()
+    await bench.fetch(points[:5000])
+    start = time.perf_counter()
+    await bench.fetch(points)
+    Path("rate.json").write_text(json.dumps(bench.cycles / (time.perf_counter() - start)))
+
+
+@cocotb.test()
+async def bare(board: Any) -> None:
     """The least that such a bench can do: it checks neither pins nor voxels."""
     payloads = [x | y << 16 | z << 32 for x, y, z in np.load("points.npy").tolist()]
     edge = RisingEdge(board.clk)
@@ -51,7 +62,7 @@ async def touch_every_clock(board: Any) -> None:
     Path("rate.json").write_text(json.dumps(clocks / (time.perf_counter() - start)))
 
 
-def per_clock_rate(points: np.ndarray) -> float:
+def per_clock_rate(points: np.ndarray, bench: str) -> float:
     with tempfile.TemporaryDirectory() as name:
         np.save(Path(name) / "points.npy", points[:PER_CLOCK_REQUESTS])
         get_runner("verilator").test(
@@ -60,6 +71,7 @@ def per_clock_rate(points: np.ndarray) -> float:
             hdl_toplevel_lang="verilog",
             build_dir=build(Config(), Engine.VERILATOR, top="voxmem_board"),
             test_dir=name,
+            testcase=bench,
             log_file=Path(name) / "log",
         )
         return json.loads((Path(name) / "rate.json").read_text())
@@ -75,11 +87,13 @@ def rate(points: np.ndarray, mode: Mode, engine: Engine) -> float:
 def main() -> None:
     volume = vessel_phantom(256)
     points = np.concatenate(list(cast_trace(volume, choose_transfer(None, volume)).chunks()))
-    slow = per_clock_rate(points)
-    print(f"{len(points):,} samples; a bench that touches the ports every clock runs {slow:,.0f} clocks/s")
+    slow = {bench: per_clock_rate(points, bench) for bench in ("checking", "bare")}
+    for bench, clocks in slow.items():
+        print(f"{bench} bench that touches the ports every clock: {clocks:,.0f} clocks/s")
     for mode in Mode:
         fed, modelled = rate(points, mode, Engine.VERILATOR), rate(points, mode, Engine.MODEL)
-        print(f"{mode}: HDL feeder {fed:,.0f} clocks/s, {fed / slow:.1f}x that bench")
+        ratios = ", ".join(f"{fed / clocks:.1f}x the {bench} one" for bench, clocks in slow.items())
+        print(f"{mode}: HDL feeder {fed:,.0f} clocks/s on {len(points):,} samples, {ratios}")
         print(f"{mode}: cycle model {modelled:,.0f} clocks/s, {modelled / fed:.0f}x the feeder")
 
 

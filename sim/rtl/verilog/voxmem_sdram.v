@@ -1,9 +1,9 @@
 // One SDR SDRAM at its pins, for simulation: burst length 1, CAS latency from the mode register.
 // It stores data and checks no timing.
 //
-// Only each bank's last row is held. All others stay in the file IMAGE, which the chips share: pages in
-// order of row, then bank; in each, CHIPS runs of big-endian words. With KEEP 0, or no such
-// file, every cell starts at zero.
+// Only a row's worth of lines is held for each bank, and a line is fetched when first used, since $fread
+// is slow. The rest stays in the file IMAGE, which the chips share: pages in order of row, then bank; in
+// each, CHIPS runs of big-endian words. With KEEP 0, or no such file, every cell starts at zero.
 `timescale 1ns / 1ps
 module voxmem_sdram #(
     parameter BANKS = 4, COLUMNS = 512, CHIPS = 1, CHIP = 0, IMAGE = "sdram.bin", KEEP = 1
@@ -16,23 +16,25 @@ module voxmem_sdram #(
 );
   localparam LOAD_MODE = 0, ACTIVATE = 3, WRITE = 4, READ = 5, NOP = 7;
   localparam PAGE_BYTES = 2 * COLUMNS * CHIPS, GIB = 1 << 30;
+  localparam LINE = COLUMNS < 64 ? COLUMNS : 64, LINES = BANKS * COLUMNS / LINE;
   // What an undriven bus shows, so that data taken on the wrong clock is wrong.
   localparam [15:0] FLOATING = 16'hdead;
 
   reg [15:0] cells[0:BANKS*COLUMNS-1];
-  integer held_page[0:BANKS-1];
-  reg [BANKS-1:0] dirty = 0;
+  integer open_page[0:BANKS-1], held_page[0:LINES-1];
+  reg [LINES-1:0] dirty = 0;
   reg [2:0] cas_latency = 0;
   reg [15:0] read1 = FLOATING, read2 = FLOATING;
   reg [1:0] dqm1 = 3;
-  integer file, index, status, page, first;
+  integer file, index, status, line, first;
 
   wire [2:0] command = cke && !cs_n ? {ras_n, cas_n, we_n} : NOP;
   wire [12:0] at = ba % BANKS * COLUMNS + {a[11], a[9:0]} % COLUMNS;
 
   initial begin
     q = FLOATING;
-    for (index = 0; index < BANKS; index = index + 1) held_page[index] = -1;
+    for (index = 0; index < LINES; index = index + 1) held_page[index] = -1;
+    for (index = 0; index < BANKS; index = index + 1) open_page[index] = -1;
     if (KEEP) file = $fopen(IMAGE, "ab");
     else file = $fopen(IMAGE, "wb");
     $fclose(file);
@@ -42,29 +44,24 @@ module voxmem_sdram #(
   // $fseek takes 32 bits, and the file may be longer.
   task seek(input integer to_page);
     begin
-      status = $fseek(file, to_page % (GIB / PAGE_BYTES) * PAGE_BYTES + 2 * COLUMNS * CHIP, 0);
+      status = $fseek(file, to_page % (GIB / PAGE_BYTES) * PAGE_BYTES + 2 * (COLUMNS * CHIP + first % COLUMNS), 0);
       repeat (to_page / (GIB / PAGE_BYTES)) status = $fseek(file, GIB, 1);
     end
   endtask
 
-  task swap_row(input integer bank);
+  task swap_line(input integer page);
     begin
-      page  = a * BANKS + bank;
-      first = bank * COLUMNS;
-      if (held_page[bank] != page) begin
-        if (dirty[bank]) begin
-          seek(held_page[bank]);
-          for (index = first; index < first + COLUMNS; index = index + 1)
-            $fwrite(file, "%c%c", cells[index][15:8], cells[index][7:0]);
-        end
-        // Also drops what was read ahead, since pages may have been added to the file.
-        $fflush(file);
-        seek(page);
-        status = $fread(cells, file, first, COLUMNS);
-        for (index = first + status / 2; index < first + COLUMNS; index = index + 1) cells[index] = 0;
-        held_page[bank] = page;
-        dirty[bank] = 0;
+      first = line * LINE;
+      if (dirty[line]) begin
+        seek(held_page[line]);
+        for (index = first; index < first + LINE; index = index + 1)
+          $fwrite(file, "%c%c", cells[index][15:8], cells[index][7:0]);
       end
+      seek(page);
+      status = $fread(cells, file, first, LINE);
+      for (index = first + status / 2; index < first + LINE; index = index + 1) cells[index] = 0;
+      held_page[line] = page;
+      dirty[line] = 0;
     end
   endtask
 
@@ -73,13 +70,21 @@ module voxmem_sdram #(
     read2 <= read1;
     read1 <= FLOATING;
     dqm1 <= dqm;
+    if (command == READ || command == WRITE) begin
+      line = at / LINE;
+      if (held_page[line] != open_page[ba%BANKS]) swap_line(open_page[ba%BANKS]);
+    end
     case (command)
       READ: read1 <= cells[at];
       WRITE: begin
         cells[at] = {dqm[1] ? cells[at][15:8] : d[15:8], dqm[0] ? cells[at][7:0] : d[7:0]};
-        dirty[ba%BANKS] = 1;
+        dirty[line] = 1;
       end
-      ACTIVATE: swap_row(ba % BANKS);
+      ACTIVATE: begin
+        // Drops what was read ahead, since pages may have been added to the file.
+        if (open_page[ba%BANKS] != a * BANKS + ba % BANKS) $fflush(file);
+        open_page[ba%BANKS] = a * BANKS + ba % BANKS;
+      end
       LOAD_MODE: cas_latency <= a[6:4];
       default: ;
     endcase
