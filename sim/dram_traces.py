@@ -12,11 +12,10 @@ from hdl.layout import CHIP_BITS, Layout, log2
 from hdl.window import SAMPLE_POSITIONS, WINDOW_POSITIONS
 from raycast.files import atomic_path
 from raycast.jit import compiled
-from raycast.settings import Mode
 from raycast.trace import Points, Trace
 from sim.model.memory import check_points
 from sim.model.recurrence import CORNER_BITS
-from sim.requests import LANE_VALID, Packer, Requests
+from sim.requests import LANE_VALID, Packer, Requests, packs
 from sim.tables import key_tables
 
 Bytes = NDArray[np.uint8]
@@ -52,7 +51,7 @@ def write_ramulator(path: Path | str, trace: Trace, config: Config = Config()) -
 
 def _write(path: Path, trace: Trace, config: Config, before: bytes, after: bytes, timed: bool) -> Exported:
     config.check_extent(trace.extent)
-    packing = config.lanes > 1 and trace.mode == Mode.FAST
+    packing = packs(config, trace.mode)
     offsets = np.array(WINDOW_POSITIONS) if packing else np.array(SAMPLE_POSITIONS[: trace.mode.voxels]) - 1
     shares, extent = _address_tables(config.addressing), np.array(trace.extent)
     digits = -(-sum(address_fields(config).values()) // 4)

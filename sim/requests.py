@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hdl.config import Config
 from raycast.jit import compiled
+from raycast.settings import Mode
 from raycast.trace import Points
 
 LANE_VALID = 0x40
@@ -49,6 +51,11 @@ class Requests:
             Requests(self.points[:count], self.lanes[:count], self.samples[:served]),
             Requests(self.points[count:], self.lanes[count:], self.samples[served:]),
         )
+
+
+def packs(config: Config, mode: Mode) -> bool:
+    """Whether samples share requests. A quality sample needs a window to itself."""
+    return config.lanes > 1 and mode == Mode.FAST
 
 
 def one_each(samples: Points) -> Requests:

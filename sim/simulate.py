@@ -14,7 +14,7 @@ from sim.contents import NO_VOLUME, Voxels
 from sim.engines import Drive, Engine, choose_engine, wave_suffix
 from sim.model.memory import MemoryModel
 from sim.progress import Progress, silent
-from sim.requests import Packer, Requests
+from sim.requests import Packer, Requests, packs
 from sim.results import MemoryResult
 
 # A whole frame's waveform would run to many gigabytes.
@@ -50,7 +50,7 @@ class Simulation:
     ) -> None:
         self.config, self._extent, self._mode, self._samples = config, extent, mode, 0
         self.model = MemoryModel(config, extent, mode)
-        self._packer = Packer(config.lanes > 1 and mode == Mode.FAST)
+        self._packer = Packer(packs(config, mode))
         self.engine, limit, self._notes = choose_engine(drive.engine, drive.limit)
         self._rtl = self._recording = None
         self._waves = drive.waves and drive.waves.with_suffix(wave_suffix(self.engine))
@@ -109,7 +109,7 @@ class Simulation:
             counts=counts,
             profile=self.model.profile(),
             rtl=rtl,
-            model_counts=self._rtl.model.counts() if self._rtl else None,
+            model_counts=(self._rtl.model or self.model).counts() if self._rtl else None,
             notes=notes,
             waves=self._waves,
         )

@@ -19,6 +19,7 @@ from sim.rtl.batches import (
     WORDS_PER_CLOCK,
     Batch,
     Observed,
+    log_entry,
     patience,
     response_words,
 )
@@ -76,8 +77,7 @@ class AmaranthSession:
                 data |= int(self._pages[self._open_pages.get((chip, bank), 0), chip, column]) << 16 * chip
         self._returning.append(data)
         context.set(self._core.sdram.dq_i, self._returning.popleft())
-        logged = sum(pins[name] << 64 * word for name, word in PIN_WORDS.items())
-        return logged.to_bytes(8 * WORDS_PER_CLOCK, "little")
+        return log_entry(pins)
 
     async def _feed(self, context: Any) -> None:
         core, words = self._core, response_words(self._config)

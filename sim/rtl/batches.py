@@ -1,5 +1,6 @@
 """What goes into a simulator and what comes out, a batch at a time."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -39,6 +40,16 @@ def write_records(points: NDArray[np.uint16], values: ArrayLike) -> Records:
     records = np.zeros(len(points), RECORD)
     records["point"], records["flags"], records["operand"] = points, WRITE_FLAG, values
     return records
+
+
+def log_entry(ports: Mapping[str, int]) -> bytes:
+    """One clock of the pin log, from the value of each port in `PIN_WORDS`."""
+    row = sum(ports[name] << 64 * word for name, word in PIN_WORDS.items())
+    return row.to_bytes(8 * WORDS_PER_CLOCK, "little")
+
+
+def half_period_ps(config: Config) -> int:
+    return round(500_000 / config.clock_mhz)
 
 
 def response_words(config: Config) -> int:

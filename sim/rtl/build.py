@@ -18,7 +18,7 @@ from hdl.verilog import to_verilog
 from raycast.files import cache_folder
 from sim.engines import Engine, tool_version
 from sim.errors import ToolError
-from sim.rtl.batches import BATCH_RECORDS
+from sim.rtl.batches import BATCH_RECORDS, half_period_ps
 
 VERILOG = Path(__file__).parent / "verilog"
 BOARD_SOURCES = (VERILOG / "voxmem_sdram.v", VERILOG / "voxmem_board.v")
@@ -59,7 +59,7 @@ def build(
     sources, parameters, flags = list(BOARD_SOURCES), board_parameters(config), list(FLAGS[engine])
     if top == "harness":
         sources.append(VERILOG / "harness.v")
-        parameters |= {"BATCH_RECORDS": BATCH_RECORDS, "HALF_PERIOD_PS": round(500_000 / config.clock_mhz)}
+        parameters |= {"BATCH_RECORDS": BATCH_RECORDS, "HALF_PERIOD_PS": half_period_ps(config)}
     if engine == Engine.VERILATOR:
         # Every signal that cocotb may touch is one that Verilator cannot optimise away.
         flags.append("--no-public-flat-rw")

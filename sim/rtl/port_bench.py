@@ -19,8 +19,16 @@ from raycast.errors import InputError
 from raycast.settings import Mode
 from sim.contents import Voxels
 from sim.errors import DesignHang
-from sim.requests import one_each, pack
-from sim.rtl.batches import PIN_WORDS, RESET_CLOCKS, WORDS_PER_CLOCK, patience, response_words
+from sim.requests import one_each, pack, packs
+from sim.rtl.batches import (
+    PIN_WORDS,
+    RESET_CLOCKS,
+    WORDS_PER_CLOCK,
+    half_period_ps,
+    log_entry,
+    patience,
+    response_words,
+)
 from sim.rtl.build import board_parameters
 from sim.rtl.checker import PinChecker, Violation
 from sim.rtl.scoreboard import returned_voxels
@@ -41,7 +49,7 @@ class PinMonitor:
 
     def __init__(self, board: Any, clock: Any, config: Config) -> None:
         self._checker, self._log = _record(board, config)
-        self._pins = [(getattr(board, name), 64 * word) for name, word in PIN_WORDS.items()]
+        self._pins = {name: getattr(board, name) for name in PIN_WORDS}
         # Tests end at rising edges, and so would stop a watcher of those a clock short.
         cocotb.start_soon(self._watch(FallingEdge(clock)))
 
@@ -51,8 +59,7 @@ class PinMonitor:
             await Timer(1, "step")
         while True:
             await edge
-            row = sum(int(pin.value) << shift for pin, shift in self._pins)
-            self._log.append(row.to_bytes(8 * WORDS_PER_CLOCK, "little"))
+            self._log.append(log_entry({name: int(pin.value) for name, pin in self._pins.items()}))
             if len(self._log) == CLOCKS_PER_CHECK:
                 self._check()
 
@@ -67,7 +74,7 @@ class PinMonitor:
 
 
 def start_clock(clock: Any, config: Config) -> None:
-    Clock(clock, 2 * round(500_000 / config.clock_mhz), "ps").start(start_high=False)
+    Clock(clock, 2 * half_period_ps(config), "ps").start(start_high=False)
 
 
 def _as_integers(rows: NDArray[np.uint16]) -> list[int]:
@@ -144,7 +151,7 @@ class PortBench:
     async def fetch(self, points: ArrayLike, mode: Mode = Mode.FAST) -> Voxels:
         """For each reference point (x, y, z), its 8 or 32 voxels. Eight lanes take fast samples packed."""
         samples, mode = self._inside(points), Mode(mode)
-        requests = pack(samples) if self.config.lanes > 1 and mode == Mode.FAST else one_each(samples)
+        requests = pack(samples) if packs(self.config, mode) else one_each(samples)
         rows = requests.points
         if len(requests.lanes):
             rows = np.hstack([rows, requests.lanes.view("<u2")])

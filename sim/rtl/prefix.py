@@ -13,7 +13,10 @@ from sim.rtl.board import open_board
 
 
 class RtlPrefix:
-    """Runs the first `drive.limit` requests on a board and a model of its own; the rest read the volume."""
+    """Runs the first `drive.limit` requests on a board; the rest read the volume.
+
+    Under a limit it has a `model` of just those requests. Without one, the whole trace's model serves.
+    """
 
     def __init__(
         self,
@@ -26,7 +29,7 @@ class RtlPrefix:
     ) -> None:
         board = stack.enter_context(open_board(config, drive.engine, extent, voxels, waves=drive.waves))
         self.bench = TraceBench(board, voxels, extent, mode)
-        self.model = MemoryModel(config, extent, mode)
+        self.model = None if drive.limit is None else MemoryModel(config, extent, mode)
         self._limit, self._drained = drive.limit, False
         self._voxels, self._extent, self._mode = voxels, extent, mode
 
@@ -34,7 +37,8 @@ class RtlPrefix:
         head, rest = requests.split(
             len(requests) if self._limit is None else self._limit - self.bench.requests
         )
-        self.model.feed(head)
+        if self.model:
+            self.model.feed(head)
         returned = self.bench.feed(head)
         if len(rest):
             returned += [*self.drain(), expected_voxels(self._voxels, self._extent, rest.samples, self._mode)]
